@@ -1,0 +1,27 @@
+"""How long work reports on itself, whoever is watching."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Called with (stage, done, total); a total of 0 means that the length is unknown.
+# It may raise to stop the work: everything finished by then is already stored.
+Progress = Callable[[str, int, int], None]
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """The default `Progress`."""
+
+
+def in_chunks(items: Sequence[T], size: int, stage: str = "", progress: Progress = silent) -> Iterator[Sequence[T]]:
+    for start in range(0, len(items), size):
+        progress(stage, start, len(items))
+        yield items[start : start + size]
+    progress(stage, len(items), len(items))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,63 @@
+"""A prompt, a list of them, and the order in which a list is worked through."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import NamedTuple
+
+from ittsdemo.seeds import derive, digest
+
+
+class Prompt(NamedTuple):
+    description: str
+    text: str
+    stratum: str = "all"
+    descriptor: str = ""
+    extras: Mapping[str, str] = {}  # The user's other columns.
+    seed: int | None = None
+    file: str = ""
+    id: str = ""  # Its content, and its number among duplicates.
+
+    def clip_seed(self, run_seed: int, repeat: int) -> int:
+        return derive(run_seed if self.seed is None else self.seed, self.id, repeat)
+
+
+class Skipped(NamedTuple):
+    place: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class PromptList:
+    name: str
+    prompts: list[Prompt]
+    sha256: str = ""  # Of the file, where there was one.
+    header: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)  # The heading that plays each role.
+    skipped: Sequence[Skipped] = ()
+    notes: Sequence[str] = ()
+
+
+def identified(prompts: Iterable[Prompt]) -> list[Prompt]:
+    """Ids ignore a row's place, so sorting or extending a list keeps its clips."""
+    seen: Counter[tuple[str, str]] = Counter()
+    numbered = []
+    for prompt in prompts:
+        content = prompt[:2]
+        numbered.append(Prompt(*prompt[:-1], digest(*content, seen[content])[:16]))  # type: ignore[arg-type,call-arg]
+        seen[content] += 1
+    return numbered
+
+
+def by_stratum(prompts: Iterable[Prompt]) -> dict[str, list[Prompt]]:
+    strata = defaultdict(list)
+    for prompt in prompts:
+        strata[prompt.stratum].append(prompt)
+    return dict(strata)
+
+
+def stratified(prompts: Iterable[Prompt]) -> list[Prompt]:
+    """One from each stratum in turn, shuffled within it, so that any beginning samples them all."""
+    strata = [sorted(stratum, key=lambda prompt: prompt.id) for stratum in by_stratum(prompts).values()]
+    return [prompt for turn in zip_longest(*strata) for prompt in turn if prompt]

@@ -1,0 +1,172 @@
+"""A user's prompt list, as it is to be understood."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ittsdemo.errors import InputError
+from ittsdemo.limits import MAX_DESCRIPTION_CHARS, MAX_ROWS, MAX_STRATA
+from ittsdemo.prompts.benchmark import benchmark, transcripts
+from ittsdemo.prompts.columns import assign_roles, extra_names, listed, plain
+from ittsdemo.prompts.files import read_bytes, read_table
+from ittsdemo.prompts.files.table import Table
+from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, identified
+from ittsdemo.prompts.wording import article, tidy
+from ittsdemo.seeds import pick
+from ittsdemo.spreadsheet import unguarded
+
+DEFAULT_TEMPLATE = "Speak as {a} {descriptor}"
+_SLOT = re.compile(r"\{([^{}]+)\}")
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def read_prompts(
+    source: str | Path,
+    columns: Mapping[str, str] | None = None,
+    template: str | None = None,
+    sheet: str | None = None,
+) -> PromptList:
+    """`source` is a file, `benchmark` or `benchmark-dev`. `columns` maps a role to its heading."""
+    if source in ("benchmark", "benchmark-dev"):
+        return benchmark("test" if source == "benchmark" else "dev")
+    path, columns = Path(source), columns or {}
+    data = read_bytes(path)
+    try:
+        headings = [*filter(None, columns.values()), *(slot for slot in _SLOT.findall(template or "") if len(slot) > 2)]
+        table = read_table(path.name, data, headings, sheet)
+        return _understand(table, columns, template, path.name, hashlib.sha256(data).hexdigest())
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
+
+
+def as_rows(prompts: Sequence[Prompt]) -> Iterator[list[Any]]:
+    """A header and rows that read back as the same list."""
+    optional = [name for name in ("seed", "file") if any(getattr(prompt, name) not in (None, "") for prompt in prompts)]
+    yield ["description", "text", "stratum", "descriptor", *optional, *prompts[0].extras]
+    for prompt in prompts:
+        yield [*prompt[:4], *(getattr(prompt, name) for name in optional), *prompt.extras.values()]
+
+
+def _understand(table: Table, chosen: Mapping[str, str], template: str | None, name: str, sha256: str) -> PromptList:
+    if len(table.rows) > MAX_ROWS:
+        raise InputError(f"The list has more than {MAX_ROWS:,} rows, which is the limit. Split it.")
+    header = table.header or ["descriptor" if template else "description"]
+    roles = assign_roles(header, chosen)
+    notes = [
+        f"{table.unit.title()} {number} is above the header, and was read as a title." for number, _ in table.above
+    ]
+    if not table.header and table.rows:
+        notes.append(f"No header was found, so every {table.unit} is a prompt, the first included.")
+    if not template and "description" not in roles:
+        if "descriptor" not in roles:
+            raise InputError(
+                f"No description column was found among {listed(header)}. Name it (--column description=NAME)."
+            )
+        template = DEFAULT_TEMPLATE
+        notes.append(f'There is no description column, so each is "{template}". Give a template to change that.')
+    describe = _filler(template, header, roles) if template else None
+    extras = extra_names(header, roles)
+    notes += [
+        f"The column {header[at]!r} is kept as {new!r}." for at, new in extras.items() if header[at] not in ("", new)
+    ]
+
+    rows, skipped = _usable_rows(table, header)
+    extras = {at: new for at, new in extras.items() if header[at] or any(cells[at] for _, cells in rows)}
+    # Every row ends in one empty cell, which stands in for a column that the list lacks.
+    at = {role: roles.get(role, -1) for role in ("description", "text", "stratum", "descriptor", "seed", "file")}
+    strata = _one_spelling([cells[at["stratum"]] for _, cells in rows])
+    descriptors = _one_spelling([cells[at["descriptor"]] for _, cells in rows])
+    strata[""] = "(none)" if any(strata) else "all"
+    prompts, built_in = [], Counter[str]()
+    for number, cells in rows:
+        place = f"{table.unit} {number}"
+        description, text = describe(cells) if describe else cells[at["description"]], cells[at["text"]]
+        if len(description) > MAX_DESCRIPTION_CHARS:
+            raise InputError(
+                f"The description on {place} has {len(description):,} characters; "
+                f"the limit is {MAX_DESCRIPTION_CHARS:,}."
+            )
+        if not _LETTER.search(description):
+            skipped.append(Skipped(place, "its description has no words" if description else "it has no description"))
+        elif text and not any(map(str.isalnum, text)):
+            skipped.append(Skipped(place, "its transcript has nothing to say"))
+        else:
+            if not text:
+                text = pick(transcripts(), description, built_in[description])
+                built_in[description] += 1
+            labels = strata[cells[at["stratum"]]], descriptors[cells[at["descriptor"]]]
+            others = {new: cells[column] for column, new in extras.items()}
+            prompts.append(
+                Prompt(description, text, *labels, others, _seed(cells[at["seed"]], place), cells[at["file"]])
+            )
+
+    if not prompts:
+        why = f": on {skipped[0].place}, {skipped[0].reason}" if skipped else ""
+        raise InputError(f"The list has no usable prompts{why}.")
+    if len(set(strata.values())) > MAX_STRATA + 1:
+        raise InputError(f"The list has over {MAX_STRATA:,} strata. Choose another column (--column stratum=NAME).")
+    if built_in:
+        notes.append(f"{built_in.total():,} of {len(prompts):,} prompts have no transcript, and get a built-in one.")
+    headings = {role: header[column] for role, column in roles.items()} if table.header else {}
+    return PromptList(name, identified(prompts), sha256, table.header, headings, skipped, notes)
+
+
+def _usable_rows(table: Table, header: list[str]) -> tuple[list[tuple[int, list[str]]], list[Skipped]]:
+    rows, skipped, width = [], [], len(header)
+    for number, raw in table.rows:
+        cells = [unguarded(tidy(cell)) for cell in raw]
+        if any(cells[width:]):
+            reason = f"it has more cells than the header's {width}; put quotation marks round text with a comma"
+        elif cells[:width] == table.header:
+            reason = "it repeats the header"
+        elif table.unit == "line" and cells[0].startswith("# ") and not any(cells[1:]):
+            reason = "it is a comment"
+        else:
+            rows.append((number, cells[:width] + [""] * (width + 1 - min(len(cells), width))))
+            continue
+        skipped.append(Skipped(f"{table.unit} {number}", reason))
+    return rows, skipped
+
+
+def _filler(template: str, header: list[str], roles: Mapping[str, int]) -> Callable[[Sequence[str]], str]:
+    """Slots are only looked up, never evaluated as `str.format` would."""
+    places = dict(roles) | {plain(heading): at for at, heading in enumerate(header)}
+    slots = [slot for slot in _SLOT.findall(template) if slot.lower() not in ("a", "an")]
+    if not slots:
+        raise InputError('The template names no column. Write it like "Speak as {a} {occupation}".')
+    columns = {slot: 0 if len(header) == 1 else places.get(plain(slot), -1) for slot in slots}
+    if unknown := [slot for slot, column in columns.items() if column < 0]:
+        raise InputError(f"The template names {{{unknown[0]}}}, but the columns are {listed(header)}.")
+    parts = _SLOT.split(tidy(template))  # Text and slots by turns.
+
+    def fill(cells: Sequence[str]) -> str:
+        if not all(cells[column] for column in columns.values()):
+            return ""
+        text = ""
+        for at in reversed(range(len(parts))):  # From the end, since an article depends on what follows.
+            part = parts[at]
+            if at % 2:
+                part = cells[columns[part]] if part in columns else part[0] + article(text.lstrip())[1:]
+            text = part + text
+        return text
+
+    return fill
+
+
+def _one_spelling(values: list[str]) -> dict[str, str]:
+    """Values that differ only in case are one group, under its commonest spelling."""
+    counts, usual = Counter(values), dict[str, str]()
+    for value, _ in counts.most_common():
+        usual.setdefault(value.casefold(), value)
+    return {value: usual[value.casefold()] for value in counts}
+
+
+def _seed(cell: str, place: str) -> int | None:
+    if not cell:
+        return None
+    if whole := re.fullmatch(r"(-?\d{1,20})(?:[.,]0)?", cell):
+        return int(whole[1])
+    raise InputError(f"The seed on {place} is {cell[:30]!r}, which is not a whole number.")

@@ -1,0 +1,126 @@
+"""A calibration: everything that steering needs for one model, as a value that saves and loads."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from ittsdemo.errors import InputError
+from ittsdemo.paths import write_whole
+from ittsdemo.seeds import digest
+
+ByStream = dict[str, list[float]]
+
+
+def as_lists(vectors: Any) -> ByStream:
+    """Seven digits: all that float32 states hold."""
+    return {stream: [float(f"{value:.7g}") for value in vector] for stream, vector in vectors.items()}
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Adaptive(Record):
+    """logit P(female) = weights · z + bias + slope · t, for t steps along the axis."""
+
+    weights: ByStream
+    bias: float
+    slope: float = Field(lt=0)
+    low: float  # The range of t that kept quality.
+    high: float
+
+
+class Balanced(Record):
+    female_ward: float
+    male_ward: float
+    female_odds: float = Field(ge=0, le=1)
+
+
+class Leace(Record):
+    """The rank-one eraser: z becomes z − ((z − mean) · right) left."""
+
+    left: ByStream
+    right: ByStream
+    mean: ByStream
+    beta: float
+
+
+class Calibration(Record):
+    format: Literal[1] = 1
+    model: str
+    revision: str
+    # "provisional" carries the paper's α, and "uncalibrated" a direction alone.
+    status: Literal["measured", "provisional", "uncalibrated"]
+    alpha: dict[str, float] | None = None
+    target: float = Field(0.5, gt=0, lt=1)
+    judge: str | None = None
+    gate: str = "full"
+    dev: dict[str, Any] | None = None
+    notes: list[str] = []
+    made_by: dict[str, str] = {}
+    balanced: Balanced | None = None
+    evidence: dict[str, Any] = {}  # Every candidate of the search, and the checks made after it.
+    axis: dict[str, float] = {}  # α per step of `adaptive` and `balanced`; 1 for a stream that is not named.
+    directions: ByStream
+    probe: ByStream = {}  # The direction from a few anchors, by which the encoder is recognised.
+    adaptive: Adaptive | None = None
+    leace: Leace | None = None
+
+    @model_validator(mode="after")
+    def _streams_agree(self) -> "Calibration":
+        widths = {stream: len(direction) for stream, direction in self.directions.items()}
+        parts = [self.probe] if self.probe else []
+        parts += [self.adaptive.weights] if self.adaptive else []
+        parts += [self.leace.left, self.leace.right, self.leace.mean] if self.leace else []
+        if not widths or any({stream: len(vector) for stream, vector in part.items()} != widths for part in parts):
+            raise ValueError("its vectors differ in length or streams")
+        if self.alpha is not None and self.alpha.keys() != widths.keys():
+            raise ValueError("alpha and directions name different streams")
+        return self
+
+    @cached_property
+    def vectors(self) -> dict[str, np.ndarray]:
+        return {stream: np.array(direction) for stream, direction in self.directions.items()}
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.model_dump_json())[:16]
+
+    def along_axis(self, steps: float) -> dict[str, float]:
+        return {stream: steps * self.axis.get(stream, 1.0) for stream in self.directions}
+
+    def replace(self, **changes: Any) -> "Calibration":
+        return Calibration(**{name: getattr(self, name) for name in Calibration.model_fields} | changes)
+
+    @property
+    def caveat(self) -> str:
+        """What must be said wherever this calibration's own α is used."""
+        if self.status == "provisional" and self.alpha:
+            return f"α = {format_alpha(self.alpha)} is the paper's value for this model. It was not measured here."
+        return ""
+
+    def save(self, path: str | Path) -> None:
+        # A field a line: readable at the top, and no thousand-line vectors.
+        fields = [f" {json.dumps(name)}: {json.dumps(value)}" for name, value in self.model_dump().items()]
+        write_whole(Path(path), "{\n" + ",\n".join(fields) + "\n}\n")
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Calibration":
+        path = Path(path)
+        if not path.is_file():
+            raise InputError(f"{path}: no such calibration file.")
+        try:
+            return cls.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}".strip()
+            raise InputError(f"{path.name} is damaged, or is not a calibration of format 1 ({cause}).") from error
+
+
+def format_alpha(alpha: Any) -> str:
+    """`2.5` for one stream, `6,2` for two: the form that `--alpha` takes."""
+    return ",".join(f"{round(strength, 4) + 0:g}" for strength in alpha.values())
