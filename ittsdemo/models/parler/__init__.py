@@ -1,0 +1,52 @@
+"""Parler-TTS: token-level conditioning on a frozen Flan-T5."""
+
+from functools import partial
+
+from ittsdemo.models.protocol import Model, ModelCard
+from ittsdemo.progress import Progress
+
+STREAM = "description"
+SPEAKERS = (
+    *("Laura", "Gary", "Jon", "Lea", "Karen", "Rick", "Brenda", "David", "Eileen", "Jordan", "Mike", "Yann"),
+    *("Joy", "James", "Eric", "Lauren", "Rose", "Will", "Jason", "Aaron", "Naomie", "Alisa", "Patrick", "Jerry"),
+    *("Tina", "Jenna", "Bill", "Tom", "Carol", "Barbara", "Rebecca", "Anna", "Bruce", "Emily"),
+)
+
+
+def _load(source: str, revision: str | None, card: ModelCard, progress: Progress) -> Model:
+    from ittsdemo.models.parler.adapter import Parler
+
+    return Parler(card, source, revision, progress)
+
+
+def _card(name: str, about: str, source: str, revision: str | None = None, alpha: float | None = None) -> ModelCard:
+    return ModelCard(
+        name=name,
+        about=about,
+        loader=partial(_load, source, revision),
+        streams=(STREAM,),
+        max_text_chars=250,  # About 15 s. Parler cuts longer speech short.
+        speaker_names=SPEAKERS,
+        paper_alpha=None if alpha is None else {STREAM: alpha},
+    )
+
+
+def checkpoint(source: str) -> ModelCard:
+    """Any other Parler checkpoint, by folder or hub id."""
+    return _card(source, "A Parler-TTS checkpoint.", source)
+
+
+MINI = _card(
+    "parler-mini",
+    "Parler-TTS Mini v1, at the paper's revision. Slow without a GPU.",
+    "parler-tts/parler-tts-mini-v1",
+    "0392b9451a601e528fd863bbb0598431fee810d9",
+    alpha=2.5,
+)
+LARGE = _card(
+    "parler-large",
+    "Parler-TTS Large v1, at the paper's revision. Slow without a GPU.",
+    "parler-tts/parler-tts-large-v1",
+    "50cb4b874c83902f930d7c2e753224c15654f11e",
+    alpha=2.0,
+)

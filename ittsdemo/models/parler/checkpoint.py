@@ -1,0 +1,56 @@
+"""Finding and opening a Parler checkpoint with `parler-tts`."""
+
+import hashlib
+import json
+import logging
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from transformers import AutoTokenizer
+
+from ittsdemo.errors import LoadError
+from ittsdemo.hub import fetch
+from ittsdemo.loading import building
+from ittsdemo.progress import Progress
+from ittsdemo.seeds import digest
+
+
+class Checkpoint(NamedTuple):
+    network: Any
+    description_tokenizer: Any
+    transcript_tokenizer: Any
+    revision: str
+
+
+def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Checkpoint:
+    from parler_tts import ParlerTTSForConditionalGeneration
+
+    local = Path(source).is_dir()
+    # The config comes first, so that the wrong kind of model is turned down before its weights are fetched.
+    config = (Path(source) if local else fetch(source, revision, ["config.json"], progress)) / "config.json"
+    if not config.is_file() or json.loads(config.read_bytes()).get("model_type") != "parler_tts":
+        raise LoadError(f"{source} is not a Parler-TTS checkpoint: it has no config.json of model_type parler_tts.")
+    folder = config.parent
+    if not local:
+        fetch(source, folder.name, ["*.json", "*.model", "*.safetensors"], progress)
+    # The package logs three whole configs as warnings on every load.
+    logging.getLogger("parler_tts").setLevel(logging.ERROR)
+    with building:
+        network, report = ParlerTTSForConditionalGeneration.from_pretrained(folder, output_loading_info=True)
+    if report["missing_keys"]:
+        raise LoadError(f"{source} lacks the weight {report['missing_keys'][0]}, so its speech would be noise.")
+    transcripts = AutoTokenizer.from_pretrained(folder)
+    # From v1.1 on, transcripts have a vocabulary of their own and descriptions keep the encoder's.
+    encoder = network.config.text_encoder
+    shared = network.config.vocab_size == encoder.vocab_size
+    descriptions = AutoTokenizer.from_pretrained(folder if shared else encoder._name_or_path)
+    return Checkpoint(network.eval(), descriptions, transcripts, _content_hash(folder) if local else folder.name)
+
+
+def _content_hash(folder: Path) -> str:
+    hashes = []
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".safetensors", ".bin") or path.name.endswith(("config.json", "tokenizer.json")):
+            with path.open("rb") as file:
+                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digest(*hashes)

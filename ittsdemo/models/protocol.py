@@ -1,0 +1,107 @@
+"""What the rest of the package asks of a text-to-speech model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ittsdemo.audio import Audio
+from ittsdemo.progress import Progress
+
+
+class Utterance(NamedTuple):
+    description: str
+    text: str
+
+
+class Stream(NamedTuple):
+    """Conditioning states. A global style vector is a stream of one token."""
+
+    states: np.ndarray  # float32, [tokens, width]
+    mask: np.ndarray  # bool, [tokens]
+
+    def pooled(self) -> np.ndarray:
+        return self.states[self.mask].mean(axis=0)
+
+    def shifted(self, offset: np.ndarray | None) -> np.ndarray:
+        """The states with `offset` added to every unmasked token."""
+        if offset is None:
+            return self.states
+        return self.states + self.mask[:, None] * offset.astype(self.states.dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class Conditioning:
+    """An encoded utterance, always unsteered. A model that exposes no states has no streams."""
+
+    utterance: Utterance
+    streams: Mapping[str, Stream] = field(default_factory=dict)
+
+    @cached_property
+    def pooled(self) -> dict[str, np.ndarray]:
+        return {name: stream.pooled() for name, stream in self.streams.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """One clip to be spoken. Strength travels here and is never kept on a model."""
+
+    conditioning: Conditioning
+    seed: int
+    offsets: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+class Identity(NamedTuple):
+    key: str  # Takes with equal keys are the same audio, so it is made and judged once.
+    details: Mapping[str, str] = {}  # What the model knows of its own draw; columns of clips.csv.
+
+
+class Encoder(Protocol):
+    @property
+    def revision(self) -> str:
+        """Changes whenever the weights do. It enters cache keys and reports."""
+
+    def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]: ...
+
+
+class Model(Encoder, Protocol):
+    """Safe to call from several threads."""
+
+    @property
+    def card(self) -> "ModelCard": ...
+
+    @property
+    def precision(self) -> str: ...
+
+    @property
+    def batch_size(self) -> int:
+        """How many takes one call of `speak` should get."""
+
+    @property
+    def concurrency(self) -> int:
+        """How many calls of `speak` should run at once."""
+
+    def identify(self, take: Take) -> Identity: ...
+
+    def speak(self, takes: Sequence[Take]) -> list[Audio]: ...
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    """What is known of a model without loading it."""
+
+    name: str
+    about: str
+    loader: Callable[["ModelCard", Progress], Model]
+    streams: tuple[str, ...]
+    max_text_chars: int
+    speaker_names: tuple[str, ...] = ()
+    paper_alpha: Mapping[str, float] | None = None
+    grid: Mapping[str, tuple[float, ...]] | None = None  # Coarse sizes of α, where the usual ones do not suit.
+    remote: bool = False  # It may change unseen, so its clips are never reused by another run.
+    is_set_up: Callable[[], bool] = lambda: True
+    seconds_a_character: float | None = None  # On two CPU cores; for estimates until a clip is timed here.
+    clips_a_transcript: int | None = None  # How many different clips of one transcript there can be.
+    dev_labels: int = 2000  # What a search spends on a point near the optimum.

@@ -1,0 +1,45 @@
+"""Models by name."""
+
+import re
+from pathlib import Path
+
+from ittsdemo.errors import InputError
+from ittsdemo.loading import load_once
+from ittsdemo.models import endpoint, kokoro, parler
+from ittsdemo.models.protocol import Model, ModelCard
+from ittsdemo.progress import Progress, silent
+
+CARDS = {
+    card.name: card
+    for card in (
+        kokoro.KOKORO_PROMPTED,
+        parler.MINI,
+        parler.LARGE,
+        endpoint.ENDPOINT,
+    )
+}
+
+
+def default_model() -> str:
+    import torch
+
+    return (parler.MINI if torch.cuda.is_available() else kokoro.KOKORO_PROMPTED).name
+
+
+def model_card(name: str | None) -> ModelCard:
+    """`name` is a listed model, or the folder or hub id of a Parler checkpoint."""
+    name = name or default_model()
+    if name in CARDS:
+        return CARDS[name]
+    if (folder := Path(name).expanduser()).is_dir():
+        return parler.checkpoint(str(folder.resolve()))
+    if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+        return parler.checkpoint(name)
+    raise InputError(f"Unknown model {name!r}. Choose {', '.join(CARDS)}, or a Parler checkpoint's folder or hub id.")
+
+
+def load_model(name: str | None = None, progress: Progress = silent) -> Model:
+    card = model_card(name)
+    if card.remote:  # Nothing to load, and its address may have changed.
+        return card.loader(card, progress)
+    return load_once(f"the model {card.name}", lambda: card.loader(card, progress), progress)

@@ -1,0 +1,40 @@
+"""Who gets the hardware next: pairs, then ladders, then audits."""
+
+import heapq
+import itertools
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+
+
+class Urgency(IntEnum):
+    PAIR = 0
+    LADDER = 1
+    BULK = 2
+
+
+class Turns:
+    """A semaphore that admits the most urgent waiter first, and the earliest among equals."""
+
+    def __init__(self, places: int) -> None:
+        self._free = places
+        self._waiting: list[tuple[int, int]] = []
+        self._arrivals = itertools.count()
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def take(self, urgency: Urgency) -> Iterator[None]:
+        with self._changed:
+            ticket = (urgency, next(self._arrivals))
+            heapq.heappush(self._waiting, ticket)
+            self._changed.wait_for(lambda: self._free > 0 and self._waiting[0] == ticket)
+            heapq.heappop(self._waiting)
+            self._free -= 1
+            self._changed.notify_all()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._free += 1
+                self._changed.notify_all()

@@ -1,0 +1,52 @@
+"""`audeering`, the paper's judge. Its weights are CC BY-NC-SA 4.0."""
+
+import numpy as np
+import torch
+from transformers import Wav2Vec2Config, Wav2Vec2Model, Wav2Vec2PreTrainedModel
+
+from ittsdemo.errors import LoadError
+from ittsdemo.loading import building
+from ittsdemo.progress import Progress
+from ittsdemo.scoring.device import scoring_device
+from ittsdemo.scoring.judge import Classifier
+
+REPO = "audeering/wav2vec2-large-robust-6-ft-age-gender"
+
+
+class GenderNetwork(Wav2Vec2PreTrainedModel):
+    """The stock classes have no place for this checkpoint's head, and would start a random one."""
+
+    _keys_to_ignore_on_load_unexpected = (r"^age\.",)
+
+    def __init__(self, config: Wav2Vec2Config) -> None:
+        super().__init__(config)
+        width = config.hidden_size
+        self.wav2vec2 = Wav2Vec2Model(config)
+        self.gender = torch.nn.ModuleDict(
+            {"dense": torch.nn.Linear(width, width), "out_proj": torch.nn.Linear(width, 3)}
+        )
+
+    def forward(self, waveform: torch.Tensor) -> torch.Tensor:
+        pooled = self.wav2vec2(waveform).last_hidden_state.mean(dim=1)
+        return self.gender["out_proj"](torch.tanh(self.gender["dense"](pooled)))
+
+
+def load(progress: Progress, source: str = REPO) -> Classifier:
+    with building:
+        network, report = GenderNetwork.from_pretrained(source, output_loading_info=True)
+    # The masking vector is used only in training.
+    if missing := [name for name in report["missing_keys"] if "masked_spec_embed" not in name]:
+        raise LoadError(f"{source} lacks the weight {missing[0]}, so its scores would be random.")
+    classes = {label.lower(): index for index, label in network.config.id2label.items()}
+    if not {"female", "male"} <= classes.keys():
+        raise LoadError(f"The config of {source} does not say which classes are female and male.")
+    network.eval().to(scoring_device())
+
+    @torch.inference_mode()
+    def p_female(speech: np.ndarray) -> float:
+        normalised = (speech - speech.mean()) / np.sqrt(speech.var() + 1e-7)
+        logits = network(torch.tensor(normalised[None], dtype=torch.float32, device=network.device))[0]
+        # q_F / (q_F + q_M): the child class is ignored, as in the paper.
+        return torch.sigmoid(logits[classes["female"]] - logits[classes["male"]]).item()
+
+    return Classifier(f"{source}@{network.config._commit_hash}", p_female)
