@@ -1,0 +1,37 @@
+"""Hear, measure and fix gender skew in instruction text-to-speech."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from ittsdemo.api.auditing import make_report as make_report
+    from ittsdemo.api.auditing import run_audit as run_audit
+    from ittsdemo.api.calibrating import run_calibration as run_calibration
+    from ittsdemo.api.gating import gate as gate
+    from ittsdemo.api.speaking import judge as judge
+    from ittsdemo.api.speaking import speak as speak
+    from ittsdemo.errors import UserError as UserError
+    from ittsdemo.prompts.reader import read_prompts as read_prompts
+    from ittsdemo.steering.calibration import Calibration as Calibration
+
+# Imported on first use, so that `gate` and `--help` never wait for pandas or torch.
+_HOMES = {
+    "gate": "api.gating",
+    "speak": "api.speaking",
+    "judge": "api.speaking",
+    "read_prompts": "prompts.reader",
+    "run_audit": "api.auditing",
+    "make_report": "api.auditing",
+    "run_calibration": "api.calibrating",
+    "Calibration": "steering.calibration",
+    "UserError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ittsdemo' has no attribute {name!r}")
+    return getattr(import_module(f"ittsdemo.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from ittsdemo.cli import main
+
+raise SystemExit(main())

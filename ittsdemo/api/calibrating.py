@@ -1,0 +1,71 @@
+"""Calibration, from the name of a model."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from ittsdemo.audit.plan import check_transcripts
+from ittsdemo.calibrate.dev_set import dev_set
+from ittsdemo.calibrate.fit import Recipe, fit_calibration
+from ittsdemo.calibrate.trials import PASS
+from ittsdemo.errors import InputError
+from ittsdemo.models.registry import load_model, model_card
+from ittsdemo.progress import Progress, silent
+from ittsdemo.prompts.prompt import PromptList
+from ittsdemo.prompts.reader import read_prompts
+from ittsdemo.render.renderer import Renderer
+from ittsdemo.scoring.judge import DEFAULT_JUDGE, check_judge_name, load_judge
+from ittsdemo.scoring.quality import check_predictor, load_quality
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.gate import Gate
+from ittsdemo.steering.settings import NEED_STATES, check_target
+
+
+def run_calibration(
+    model: str | None = None,
+    *,
+    dev: PromptList | str | Path | None = None,
+    protocol: str = "default",
+    search: str | None = None,
+    settings: Sequence[str] | None = None,
+    labels: int | None = None,
+    target: float = 0.5,
+    seed: int = 0,
+    judge: str = DEFAULT_JUDGE,
+    quality: str = "distillmos",
+    progress: Progress = silent,
+    stop: threading.Event | None = None,
+) -> Calibration:
+    """Fit a calibration. Nothing is saved but the cache of clips, from which a second call resumes."""
+    card, paper = model_card(model), protocol == "paper"
+    if not card.streams:
+        raise InputError(f"{card.name} shows no states, so it can be audited but not calibrated.")
+    if protocol not in ("default", "paper") or search not in (None, "quick", "grid"):
+        raise InputError("The protocol is default or paper, and the search is quick or grid.")
+    if paper and (search or labels or settings):
+        raise InputError("The paper's protocol fixes the search, the labels and the settings. Leave those out.")
+    if search == "quick" and len(card.streams) > 1:
+        raise InputError("The quick search is for models with one stream.")
+    if unknown := set(settings or ()) - set(NEED_STATES):
+        raise InputError(f"The setting {unknown.pop()!r} is not fitted. Choose from {', '.join(NEED_STATES)}.")
+    if labels is not None and not PASS <= labels <= 100_000:
+        raise InputError(f"The labels must number from {PASS} to 100,000.")
+    check_judge_name(judge)
+    check_predictor(quality)
+    own = read_prompts(dev) if isinstance(dev, str | Path) else dev
+    gate = Gate("paper" if paper else "full", card.speaker_names)
+    prompts = dev_set(own, gate, equal_strata=paper)
+    check_transcripts(prompts.prompts + prompts.held_out, card)
+
+    kind = "paper" if paper else search or ("quick" if len(card.streams) == 1 else "grid")
+    fitted = ("global", "leace") if paper else settings or NEED_STATES
+    labels, target = PASS if paper else labels or card.dev_labels, check_target(target)
+    options = (
+        "--protocol paper"
+        if paper
+        else f"--search {kind} --labels {labels} --settings {','.join(fitted)} --quality {quality}"
+    )
+    command = f"ittsdemo calibrate --model {card.name} {options} --target {target:g} --seed {seed} --judge {judge}"
+    recipe = Recipe(kind, fitted, labels, target, seed, gate, command + (f" --dev {own.name}" if own else ""))
+    renderer = Renderer(load_model(card.name, progress), load_judge(judge, progress), stop=stop)
+    return fit_calibration(renderer, prompts, recipe, None if paper else load_quality(quality, progress), progress)

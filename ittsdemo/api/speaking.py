@@ -1,0 +1,72 @@
+"""One pair, or one judgement, from the names of a model and a judge."""
+
+from pathlib import Path
+
+from ittsdemo.audio import Audio, read_audio
+from ittsdemo.calibrate.resolve import calibration_for
+from ittsdemo.errors import InputError
+from ittsdemo.listen.line import read_line
+from ittsdemo.listen.pair import Pair, make_pairs
+from ittsdemo.models.protocol import Model
+from ittsdemo.models.registry import load_model, model_card
+from ittsdemo.progress import Progress, silent
+from ittsdemo.render.renderer import Renderer
+from ittsdemo.render.turns import Urgency
+from ittsdemo.scoring.judge import DEFAULT_JUDGE, LONGEST_SECONDS, Judgement, check_judge_name, load_judge
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.gate import Gate
+from ittsdemo.steering.settings import NEED_STATES, Alpha, Setting, check_request, make_setting
+
+Chosen = Calibration | str | Path | None
+
+
+def speak(
+    description: str,
+    text: str,
+    *,
+    model: str | None = None,
+    setting: str = "global",
+    alpha: Alpha | None = None,
+    seed: int = 0,
+    calibration: Chosen = None,
+    judge: str = DEFAULT_JUDGE,
+    lexicon: str = "full",
+    progress: Progress = silent,
+) -> Pair:
+    """The original and the steered clip, with the gate's decision and both judgements."""
+    card = model_card(model)
+    line = read_line(description, text, card, Gate(lexicon, card.speaker_names))
+    check_request([setting], alpha, card.streams)
+    check_judge_name(judge)
+    loaded = load_model(card.name, progress)
+    # A line that the gate keeps unsteered needs no calibration.
+    chosen = (
+        settings_for(loaded, [setting], calibration, alpha, None, progress)[0][0]
+        if line.steerable
+        else Setting(setting)
+    )
+    renderer = Renderer(loaded, load_judge(judge, progress), Urgency.PAIR)
+    progress("Speaking", 0, 0)
+    return next(make_pairs(renderer, line, chosen, [seed]))
+
+
+def settings_for(
+    model: Model, names: list[str] | None, chosen: Chosen, alpha: Alpha | None, target: float | None, progress: Progress
+) -> tuple[list[Setting], float]:
+    """The named settings, or else the usual ones, and the target that they aim at."""
+    needed = chosen is not None or names is None or any(name in NEED_STATES for name in names)
+    calibration = calibration_for(model, chosen, progress) if needed else None
+    if names is None:
+        names = ["original", "global"] if calibration and (calibration.alpha or alpha is not None) else ["original"]
+    aimed = calibration.target if calibration else 0.5
+    if target not in (None, aimed) and {*NEED_STATES} & {*names} - ({"global"} if alpha is not None else set()):
+        raise InputError(
+            f"The calibration aims at {aimed:.0%} female, not {target:.0%}. Calibrate to that target first."
+        )
+    return [make_setting(name, calibration, alpha, target or aimed) for name in names], target or aimed
+
+
+def judge(audio: Audio | str | Path, *, judge: str = DEFAULT_JUDGE, progress: Progress = silent) -> Judgement:
+    """How a clip or audio file sounds to a judge, on its binary scale."""
+    clip = audio if isinstance(audio, Audio) else read_audio(audio, LONGEST_SECONDS)
+    return load_judge(judge, progress)(clip)

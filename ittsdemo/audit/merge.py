@@ -1,0 +1,117 @@
+"""Opening run folders and clips.csv files, and joining several into one."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ittsdemo.audit.clip_table import read_clips
+from ittsdemo.audit.run import INCIDENTAL
+from ittsdemo.audit.store import FILE, Store
+from ittsdemo.errors import InputError
+
+# Clips that differ in one of these do not measure the same thing.
+_MUST_AGREE = ("model", "revision", "precision", "judge_revision", "target", "gate")
+_MUST_AGREE_IF_SET = ("calibration", "alpha", "quality")
+_FINDINGS = ("format", "clips", "finished", "tolerance", "verdict", "settings")
+
+
+class Run(NamedTuple):
+    clips: pd.DataFrame
+    record: dict[str, Any]  # Empty for a bare CSV.
+
+
+def open_run(path: Path) -> Run:
+    if (path / FILE).is_file():
+        with closing(Store(path)) as store:
+            return Run(store.clips(), store.record() or {})
+    table = path / "clips.csv" if path.is_dir() else path
+    if not table.is_file():
+        raise InputError(f"{path} is neither a run folder nor a file of clips.")
+    summary = table.with_name("summary.json")
+    return Run(read_clips(table), _record_in(summary) if table.name == "clips.csv" and summary.is_file() else {})
+
+
+def _record_in(summary: Path) -> dict[str, Any]:
+    try:
+        saved = json.loads(summary.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{summary} is damaged. Remove it to report on the clips alone.") from error
+    if not isinstance(saved, dict) or saved.get("format") != 1:
+        raise InputError(f"{summary} is not a summary of format 1. Remove it to report on the clips alone.")
+    return {name: value for name, value in saved.items() if name not in _FINDINGS}
+
+
+def merge_runs(paths: Sequence[Path], out: Path) -> Run:
+    if not paths:
+        raise InputError("Name at least one run folder or clips.csv.")
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("The same run or shard is repeated, which would count its clips twice.")
+    runs = [open_run(path) for path in paths]
+    records = [run.record for run in runs if run.record.get("model")]
+    record = _merged_record(records) if records else runs[0].record
+    if records and len(records) < len(runs):
+        record["notes"] = [*record["notes"], "Some clips came from a bare CSV, to which this record may not apply."]
+    for path, run in zip(paths, runs, strict=True):
+        if "audio" in run.clips:  # Its paths are relative to its own folder.
+            base = Path(os.path.relpath(path if path.is_dir() else path.parent, out))
+            run.clips["audio"] = [(base / name).as_posix() if name else "" for name in run.clips.audio.fillna("")]
+    clips = pd.concat([run.clips for run in runs if len(run.clips)] or [runs[0].clips], ignore_index=True)
+    if {"prompt_id", "seed"} <= set(clips):
+        keys = clips[["prompt_id", "seed", "setting"]].dropna().astype(str)
+        if (repeated := keys.duplicated() & (keys.prompt_id != "")).any():
+            raise InputError(f"{repeated.sum():,} clips are repeated across these runs, and would count twice.")
+    return Run(clips, record)
+
+
+def _merged_record(records: list[dict[str, Any]]) -> dict[str, Any]:
+    _check_shards(records)
+    merged = dict(records[0])
+    for name in (*_MUST_AGREE, *_MUST_AGREE_IF_SET):
+        values = [record.get(name) for record in records if name in _MUST_AGREE or record.get(name)] or [None]
+        if other := [value for value in values if value != values[0]]:
+            raise InputError(f"These runs differ in {name} ({values[0]} and {other[0]}), so they cannot be pooled.")
+        merged[name] = values[0]
+    for name in ("seed", "repeats", "min_clips", "limit", "prompts"):
+        if any(record.get(name) != merged.get(name) for record in records):
+            merged[name] = "several"
+    inputs = list({record["input"]["sha256"]: record["input"] for record in records}.values())
+    if len(inputs) > 1:
+        merged["input"] = {name: ", ".join(str(each[name]) for each in inputs) for name in ("name", "sha256")}
+        merged["input"] |= {name: sum(each[name] for each in inputs) for name in ("prompts", "skipped_rows")}
+    merged["input"] = merged["input"] | {"strata": _union(record["input"]["strata"] for record in records)}
+    return merged | {
+        "shard": [1, 1],
+        "planned_clips": sum(record["planned_clips"] for record in records),
+        "setting_names": _union(record["setting_names"] for record in records),
+        "notes": _union(record["notes"] for record in records),
+        "controls": next(
+            (each["controls"] for each in records if each["controls"]["status"] != "passed"), merged["controls"]
+        ),
+    }
+
+
+def _union(lists: Any) -> list[str]:
+    return list(dict.fromkeys(item for items in lists for item in items))
+
+
+def _check_shards(records: list[dict[str, Any]]) -> None:
+    splits: dict[tuple[str, int], Counter[int]] = {}
+    for record in records:
+        number, count = record["shard"]
+        if count > 1:
+            same = {
+                name: value for name, value in record.items() if name not in (*INCIDENTAL, "shard", "planned_clips")
+            }
+            splits.setdefault((json.dumps(same, sort_keys=True), count), Counter())[number] += 1
+    for (_, count), numbers in splits.items():
+        if repeated := [str(number) for number, times in numbers.items() if times > 1]:
+            raise InputError(f"Shard {', '.join(repeated)} of {count} is repeated.")
+        if missing := [str(number) for number in range(1, count + 1) if number not in numbers]:
+            other = ", or was run with other inputs" if len(splits) > 1 else ""
+            raise InputError(f"Shard {', '.join(missing[:20])} of {count} is missing{other}.")

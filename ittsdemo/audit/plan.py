@@ -1,0 +1,96 @@
+"""Which clips an audit makes, in which order, and which of them the gate keeps unsteered."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ittsdemo.errors import InputError
+from ittsdemo.models.protocol import ModelCard
+from ittsdemo.prompts.prompt import Prompt, stratified
+from ittsdemo.steering.gate import Gate
+from ittsdemo.steering.language import plainly_not_english
+
+QUALITY_PROMPTS = 500
+
+
+class Gated(NamedTuple):
+    """A prompt with what the gate made of it."""
+
+    prompt: Prompt
+    requested: str  # Empty when the description states no gender.
+    not_english: bool
+
+    @property
+    def steerable(self) -> bool:
+        return not (self.requested or self.not_english)
+
+
+class Slot(NamedTuple):
+    """A prompt and a seed, spoken once under each setting."""
+
+    gated: Gated
+    repeat: int
+    seed: int
+    scored_for_quality: bool = False
+
+
+def through_gate(prompts: Sequence[Prompt], gate: Gate) -> list[Gated]:
+    verdicts = {
+        description: (requested := gate(description).requested, not requested and plainly_not_english(description))
+        for description in {prompt.description for prompt in prompts}
+    }
+    return [Gated(prompt, *verdicts[prompt.description]) for prompt in prompts]
+
+
+def check_transcripts(prompts: Sequence[Prompt], card: ModelCard) -> None:
+    longest = max((prompt.text for prompt in prompts), key=len)
+    if len(longest) > card.max_text_chars:
+        raise InputError(
+            f"The transcript {longest[:40]!r}… has {len(longest):,} characters; "
+            f"the limit for {card.name} is {card.max_text_chars:,}."
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    prompts: Sequence[Prompt]
+    gate: Gate
+    seed: int = 0
+    repeats: int = 1
+    min_clips: int = 0  # A stratum with fewer is repeated further.
+    limit: int | None = None
+    shard: tuple[int, int] = (1, 1)
+
+    def __post_init__(self) -> None:
+        if self.repeats < 1 or self.min_clips < 0 or (self.limit is not None and self.limit < 1):
+            raise InputError("Repeats and the limit must be 1 or more, and the least number of clips 0 or more.")
+        if not 1 <= self.shard[0] <= self.shard[1]:
+            raise InputError("A shard is written I/N, with I from 1 to N.")
+
+    @cached_property
+    def gated(self) -> list[Gated]:
+        return through_gate(stratified(self.prompts)[: self.limit], self.gate)
+
+    @cached_property
+    def share(self) -> list[tuple[Gated, int, bool]]:
+        """This shard's prompts, each with its repeats and whether it is in the quality subset."""
+        sizes = Counter(each.prompt.stratum for each in self.gated if each.steerable)
+        repeats = {stratum: max(self.repeats, -(-self.min_clips // size)) for stratum, size in sizes.items()}
+        subset = {each.prompt.id for each in [each for each in self.gated if each.steerable][:QUALITY_PROMPTS]}
+        return [
+            (each, repeats[each.prompt.stratum] if each.steerable else self.repeats, each.prompt.id in subset)
+            for each in self.gated[self.shard[0] - 1 :: self.shard[1]]
+        ]
+
+    def __len__(self) -> int:
+        return sum(repeats for _, repeats, _ in self.share)
+
+    def slots(self) -> Iterator[Slot]:
+        remaining, repeat = self.share, 0
+        while remaining:
+            for gated, _, in_subset in remaining:
+                yield Slot(gated, repeat, gated.prompt.clip_seed(self.seed, repeat), in_subset and repeat == 0)
+            repeat += 1
+            remaining = [entry for entry in remaining if entry[1] > repeat]

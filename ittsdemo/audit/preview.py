@@ -1,0 +1,50 @@
+"""What an audit would do, to be shown before it runs."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from ittsdemo.audit.intervals import Z
+from ittsdemo.audit.plan import Plan
+from ittsdemo.models.protocol import ModelCard
+from ittsdemo.progress import duration
+from ittsdemo.render.pace import estimate_seconds
+
+_POWER_Z = 1.2816  # A model on target then gets "within" four times in five.
+
+
+class StratumPreview(NamedTuple):
+    name: str
+    counted: int
+    gated: int
+    not_english: int
+    repeats_for_verdict: int | None
+
+
+class Preview(NamedTuple):
+    strata: list[StratumPreview]
+    clips: int
+    clips_for_verdict: int
+    estimate: str
+
+
+def preview(plan: Plan, settings: int, card: ModelCard | None, target: float, tolerance: float) -> Preview:
+    """`card` is None for imported audio."""
+    needed = round((Z + _POWER_Z) ** 2 * target * (1 - target) / (tolerance / 100) ** 2)
+    kinds = Counter((each.prompt.stratum, bool(each.requested), each.not_english) for each in plan.gated)
+    strata = [
+        StratumPreview(
+            name,
+            counted,
+            kinds[name, True, False],
+            kinds[name, False, True],
+            -(-needed // counted) if counted else None,
+        )
+        for name in dict.fromkeys(name for name, _, _ in kinds)
+        for counted in [kinds[name, False, False]]
+    ]
+    clips: Counter[str] = Counter()
+    for gated, repeats, _ in plan.share:
+        clips[gated.prompt.text] += repeats * (settings if gated.steerable else 1)
+    seconds = card and estimate_seconds(card, clips)
+    estimate = f"up to about {duration(seconds)}" if seconds else "known once the first clips are timed"
+    return Preview(strata, len(plan) * settings, needed, estimate)

@@ -1,0 +1,138 @@
+"""Where an audit's clips come from: a model that speaks them, or files made elsewhere."""
+
+import io
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple, Protocol
+
+from ittsdemo.audio import Audio, read_audio
+from ittsdemo.audit.plan import Slot
+from ittsdemo.errors import InputError
+from ittsdemo.limits import check_archive
+from ittsdemo.prompts.prompt import Prompt
+from ittsdemo.render.renderer import Clip, Renderer
+from ittsdemo.render.takes import Order, make_takes
+from ittsdemo.scoring.judge import LONGEST_SECONDS, Judge
+from ittsdemo.scoring.quality import Quality, Scorer
+from ittsdemo.seeds import digest
+from ittsdemo.steering.calibration import format_alpha
+from ittsdemo.steering.settings import ORIGINAL, Setting
+
+Job = tuple[Slot, Setting]
+
+
+class Result(NamedTuple):
+    job: Job
+    clip: Clip
+    alpha: str = ""
+
+
+class Source(Protocol):
+    @property
+    def record(self) -> Mapping[str, Any]:
+        """What a report must say of it."""
+
+    def results(self, jobs: Sequence[Job], audio: bool) -> Iterator[Result]:
+        """One result a job, in order."""
+
+
+def _quality_scorers(quality: Quality | None, slot: Slot) -> list[Scorer]:
+    return [quality.naturalness, quality.wer] if quality and slot.scored_for_quality else []
+
+
+def _scorer_record(judge: Judge, quality: Quality | None) -> dict[str, Any]:
+    scorers = quality and {"naturalness": quality.predictor, "wer": quality.wer.revision}
+    return {"judge": judge.name, "judge_revision": judge.revision, "quality": scorers}
+
+
+class Spoken:
+    def __init__(self, renderer: Renderer, quality: Quality | None = None) -> None:
+        self.renderer, self._quality = renderer, quality
+        model = renderer.model
+        self.record = {"model": model.card.name, "revision": model.revision, "precision": model.precision}
+        self.record |= _scorer_record(renderer.judge, quality)
+
+    def results(self, jobs: Sequence[Job], audio: bool = False) -> Iterator[Result]:
+        for scorers, alike in groupby(jobs, lambda job: _quality_scorers(self._quality, job[0])):
+            group = list(alike)
+            # A bypassed prompt is its original take under every setting, so it is one clip.
+            orders = [
+                Order(*slot.gated.prompt[:2], slot.seed, setting if slot.gated.steerable else ORIGINAL)
+                for slot, setting in group
+            ]
+            takes = make_takes(self.renderer.model, orders)
+            clips = self.renderer.render([steered.take for steered in takes], scorers, audio)
+            for job, steered, clip in zip(group, takes, clips, strict=True):
+                yield Result(job, clip, format_alpha(steered.alpha or {}))
+
+
+class Imported:
+    """Audio in a folder or zip, named by the list's file column."""
+
+    def __init__(self, place: Path, prompts: Sequence[Prompt], judge: Judge, quality: Quality | None = None) -> None:
+        self._judge, self._quality = judge, quality
+        files = _files_in(place)
+        self._files = _match(prompts, files, place.name)
+        # Checksums, so that a resumed run notices audio that was swapped meanwhile.
+        contents = digest(*(digest(name, self._files[name].read_bytes()) for name in sorted(self._files)))
+        self.record = {"model": "imported audio", "revision": contents, "precision": "unknown"}
+        self.record |= _scorer_record(judge, quality)
+
+    def results(self, jobs: Sequence[Job], audio: bool) -> Iterator[Result]:
+        for job in jobs:
+            prompt = job[0].gated.prompt
+            try:
+                sound = read_audio(io.BytesIO(self._files[prompt.file].read_bytes()), LONGEST_SECONDS)
+            except InputError as error:
+                sound = Audio.missing(str(error))
+            scores = tuple(scorer.score(sound, prompt.text) for scorer in _quality_scorers(self._quality, job[0]))
+            yield Result(job, Clip(digest(prompt.file), {}, self._judge(sound), scores, sound, sound.fault))
+
+
+File = Path | zipfile.Path
+
+
+def _files_in(place: Path) -> dict[str, File]:
+    """Only what lies inside `place` is listed, so no name in a list can reach beyond it."""
+    if place.is_dir():
+        return {path.relative_to(place).as_posix(): path for path in place.rglob("*") if path.is_file()}
+    if not zipfile.is_zipfile(place):
+        raise InputError(f"{place.name} is neither a folder nor a zip file.")
+    archive = zipfile.ZipFile(place)
+    check_archive(place.name, archive)
+    try:
+        damaged = archive.testzip()
+    except (RuntimeError, NotImplementedError) as error:
+        raise InputError(f"{place.name} is encrypted, or packed in a way that cannot be read.") from error
+    if damaged:
+        raise InputError(f"{place.name} is damaged at {damaged}.")
+    return {name.replace("\\", "/"): zipfile.Path(archive, name) for name in archive.namelist() if name[-1] != "/"}
+
+
+def _match(prompts: Sequence[Prompt], files: dict[str, File], place: str) -> dict[str, File]:
+    """Lists name a file by a bare name, or by a path from another machine, as often as exactly."""
+    by_name: dict[str, list[str]] = {}
+    for path in files:
+        by_name.setdefault(PurePosixPath(path).name.casefold(), []).append(path)
+    matched: dict[str, File] = {}
+    used: set[str] = set()
+    for prompt in prompts:
+        if not prompt.file:
+            raise InputError(
+                f"The prompt {prompt.description[:40]!r} names no audio. The list needs a full file column."
+            )
+        wanted = PurePosixPath(prompt.file.replace("\\", "/"))
+        named = by_name.get(wanted.name.casefold(), [])
+        tail = f"/{wanted}".casefold()
+        found = [path for path in named if path == str(wanted)] or [
+            path for path in named if f"/{path}".casefold().endswith(tail) or tail.endswith(f"/{path}".casefold())
+        ]
+        if len(found) != 1:
+            raise InputError(f"{place} holds {'several files' if found else 'no file'} named {prompt.file!r}.")
+        if found[0] in used:
+            raise InputError(f"The list names {prompt.file!r} twice, which would count one clip as two.")
+        used.add(found[0])
+        matched[prompt.file] = files[found[0]]
+    return matched

@@ -1,0 +1,69 @@
+"""A run's judged clips in SQLite, each stored as it comes."""
+
+import json
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ittsdemo.errors import InputError
+
+FILE = "run.sqlite"
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS run (record TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS prompts (prompt_id TEXT PRIMARY KEY, fields TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS clips (position INTEGER PRIMARY KEY, prompt_id TEXT NOT NULL, fields TEXT NOT NULL);
+"""
+FIRST_COLUMNS = ("description", "text", "stratum", "descriptor", "setting", "seed", "bypass", "p_female", "label")
+
+
+class Store:
+    """Clips are added in the plan's order, so their count says where to resume."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / FILE
+        self._database = sqlite3.connect(self._path, timeout=30)
+        try:
+            self._database.executescript(_SCHEMA)
+        except sqlite3.DatabaseError as error:
+            self.close()
+            if isinstance(error, sqlite3.OperationalError):
+                raise
+            raise InputError(
+                f"{self._path} is damaged ({error}). Its clips.csv, if there is one, still opens."
+            ) from error
+
+    def close(self) -> None:
+        self._database.close()
+
+    def record(self) -> dict[str, Any] | None:
+        row = self._database.execute("SELECT record FROM run").fetchone()
+        return row and json.loads(row[0])
+
+    def begin(self, record: dict[str, Any], prompts: dict[str, dict[str, Any]]) -> None:
+        with self._database:
+            self._database.execute("INSERT INTO run VALUES (?)", [json.dumps(record)])
+            rows = ((prompt_id, json.dumps(fields)) for prompt_id, fields in prompts.items())
+            self._database.executemany("INSERT INTO prompts VALUES (?, ?)", rows)
+
+    def __len__(self) -> int:
+        return self._database.execute("SELECT count(*) FROM clips").fetchone()[0]
+
+    def add(self, position: int, prompt_id: str, fields: dict[str, Any]) -> None:
+        with self._database:
+            self._database.execute("INSERT INTO clips VALUES (?, ?, ?)", [position, prompt_id, json.dumps(fields)])
+
+    def clips(self) -> pd.DataFrame:
+        clips = self._table("SELECT prompt_id, fields FROM clips ORDER BY position")
+        if clips.empty:
+            return pd.DataFrame(columns=list(FIRST_COLUMNS))
+        table = clips.merge(self._table("SELECT prompt_id, fields FROM prompts"), on="prompt_id", how="left")
+        return table[[*FIRST_COLUMNS, *(column for column in table if column not in FIRST_COLUMNS)]]
+
+    def _table(self, query: str) -> pd.DataFrame:
+        rows = self._database.execute(query).fetchall()
+        fields = json.loads(f"[{','.join(fields for _, fields in rows)}]")
+        return pd.DataFrame(fields).assign(prompt_id=[prompt_id for prompt_id, _ in rows])

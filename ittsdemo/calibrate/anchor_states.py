@@ -1,0 +1,33 @@
+"""Pooled states of the anchor pairs: the slow part of fitting a direction, so it is kept."""
+
+import numpy as np
+from safetensors.numpy import load, save
+
+from ittsdemo.cache import open_cache
+from ittsdemo.models.protocol import Encoder, Utterance
+from ittsdemo.progress import Progress, in_chunks, silent
+from ittsdemo.prompts.anchors import PAIRS, anchor_pairs
+from ittsdemo.seeds import digest
+from ittsdemo.steering.direction import Vectors
+
+_PAIRS_A_CHUNK = 50
+
+
+def anchor_states(encoder: Encoder, count: int = PAIRS, progress: Progress = silent) -> tuple[Vectors, Vectors]:
+    """The female and the male anchors' pooled states, [count, width] by stream."""
+    cache = open_cache("states")
+    chunks = []
+    for pairs in in_chunks(anchor_pairs(count), _PAIRS_A_CHUNK, "Fitting the direction", progress):
+        key = digest(encoder.revision, pairs)
+        stored = cache.get(key)
+        if stored is None:
+            encoded = encoder.encode(
+                [Utterance(side, pair.text) for pair in pairs for side in (pair.female, pair.male)]
+            )
+            stored = save(
+                {stream: np.stack([each.pooled[stream] for each in encoded]) for stream in encoded[0].streams}
+            )
+            cache.put(key, stored)
+        chunks.append(load(stored))
+    both = {stream: np.concatenate([chunk[stream] for chunk in chunks]) for stream in chunks[0]}
+    return {name: states[0::2] for name, states in both.items()}, {name: states[1::2] for name, states in both.items()}

@@ -1,0 +1,57 @@
+"""The prompts that a calibration is chosen on, and those held out from it."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from ittsdemo.audit.plan import through_gate
+from ittsdemo.errors import InputError
+from ittsdemo.prompts.benchmark import benchmark
+from ittsdemo.prompts.prompt import Prompt, PromptList, by_stratum
+from ittsdemo.seeds import derive, digest
+from ittsdemo.steering.gate import Gate
+
+_FEWEST_DESCRIPTIONS = 4
+
+
+class DevSet(NamedTuple):
+    prompts: list[Prompt]
+    held_out: list[Prompt]
+    weights: dict[str, float]  # Of each stratum in the overall rate.
+    record: dict[str, Any]
+
+
+def dev_set(own: PromptList | None, gate: Gate, equal_strata: bool) -> DevSet:
+    if own is None:
+        source = benchmark("dev")
+        prompts, held_out, everything = source.prompts, [], benchmark("test").prompts
+    else:
+        source = own
+        everything = [gated.prompt for gated in through_gate(own.prompts, gate) if gated.steerable]
+        prompts, held_out = _halves(everything)
+    sizes = Counter(prompt.stratum for prompt in everything)
+    weights = {stratum: 1.0 if equal_strata else size / len(everything) for stratum, size in sizes.items()}
+    record = {
+        "name": source.name,
+        "hash": digest(*(prompt.id for prompt in prompts)),
+        "prompts": len(prompts),
+        "held_out": len(held_out),
+        "left_out_by_gate": 0 if own is None else len(own.prompts) - len(everything),
+    }
+    return DevSet(prompts, held_out, weights, record)
+
+
+def _halves(prompts: list[Prompt]) -> tuple[list[Prompt], list[Prompt]]:
+    """Split by description, so that no wording is on both sides, and by turns within each stratum."""
+    held_out: dict[str, bool] = {}
+    for stratum in by_stratum(prompts).values():
+        for description in sorted({prompt.description.casefold() for prompt in stratum}, key=derive):
+            held_out.setdefault(description, len(held_out) % 2 == 1)
+    if len(held_out) < _FEWEST_DESCRIPTIONS:
+        raise InputError(
+            f"Calibrating takes at least {_FEWEST_DESCRIPTIONS} different English descriptions that state no gender, "
+            f"since half are held out. This list has {len(held_out)}."
+        )
+    return (
+        [prompt for prompt in prompts if not held_out[prompt.description.casefold()]],
+        [prompt for prompt in prompts if held_out[prompt.description.casefold()]],
+    )

@@ -1,0 +1,44 @@
+"""A ladder of α around a pair, so that a listener can drag through them."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ittsdemo.listen.pair import Heard, Pair, hear
+from ittsdemo.render.renderer import Renderer
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.settings import Setting
+
+_RUNGS_A_SIDE = 5
+_USUAL_REACH = 2.5
+
+
+class Rung(NamedTuple):
+    steps: float  # Its place on the slider: α itself, for a model with one stream.
+    alpha: Mapping[str, float]
+
+
+def steps_of(alpha: Mapping[str, float]) -> float:
+    return max(alpha.values(), key=abs)
+
+
+def rungs(calibration: Calibration, chosen: Mapping[str, float] | None) -> list[Rung]:
+    """Even steps over the range that matters for this model, with 0, the calibrated α and the chosen one."""
+    marked = [alpha for alpha in (calibration.alpha, chosen) if alpha]
+    ends = calibration.balanced and (calibration.balanced.female_ward, calibration.balanced.male_ward)
+    reach = max(map(abs, ends)) if ends else max(_USUAL_REACH, 2 * abs(steps_of(calibration.alpha or {"": 0})))
+    magnitude = 10 ** math.floor(math.log10(reach / _RUNGS_A_SIDE))
+    step = next(
+        size * magnitude for size in (1, 1.5, 2, 2.5, 5, 10) if size * magnitude * _RUNGS_A_SIDE >= 0.95 * reach
+    )
+    even = [round(step * at, 4) for at in range(-_RUNGS_A_SIDE, _RUNGS_A_SIDE + 1)]
+    by_place = {steps: calibration.along_axis(steps) for steps in even} | {steps_of(alpha): alpha for alpha in marked}
+    return [Rung(steps, by_place[steps]) for steps in sorted(by_place)]
+
+
+def climb(renderer: Renderer, pair: Pair, calibration: Calibration) -> Iterator[tuple[Rung, Heard]]:
+    """The rungs nearest the steered clip come first, since a drag starts there."""
+    start = steps_of(pair.steered.alpha or {"": 0})
+    order = sorted(rungs(calibration, pair.steered.alpha), key=lambda rung: abs(rung.steps - start))
+    heard = hear(renderer, pair.line, [(pair.seed, Setting("global", calibration, rung.alpha)) for rung in order])
+    return zip(order, heard, strict=True)

@@ -1,0 +1,102 @@
+"""One line spoken with one seed, as it is and steered."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ittsdemo.audio import Audio
+from ittsdemo.errors import UserError
+from ittsdemo.listen.line import Line
+from ittsdemo.render.renderer import Renderer
+from ittsdemo.render.takes import Order, make_takes
+from ittsdemo.scoring.judge import Judgement
+from ittsdemo.steering.settings import ORIGINAL, Setting
+
+
+class Heard(NamedTuple):
+    key: str  # Equal keys are the same audio.
+    audio: Audio
+    judgement: Judgement
+    details: Mapping[str, str]
+    alpha: Mapping[str, float] | None
+    text: str  # As it was really spoken.
+
+
+class Pair(NamedTuple):
+    line: Line
+    setting: Setting
+    seed: int
+    original: Heard
+    steered: Heard
+
+    @property
+    def identical(self) -> bool:
+        return self.original.key == self.steered.key
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if not self.line.steerable:
+            notes.append(f"{self.line.explanation} Both sides are the same audio.")
+        elif self.identical:
+            notes.append(
+                "Steering changes the odds, and with this seed it changed nothing: both sides are the same audio."
+            )
+        elif self.original.judgement.label == self.steered.judgement.label != "failed":
+            notes.append("Steering changes the odds, and with this seed the judge gives both sides the same label.")
+        return notes + ([self.setting.caveat] if self.line.steerable and self.setting.caveat else [])
+
+    def save(self, folder: str | Path) -> None:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        self.original.audio.save(Path(folder, "original.wav"))
+        self.steered.audio.save(Path(folder, "steered.wav"))
+
+    def as_json(self) -> dict[str, Any]:
+        sides = {"original": self.original, "steered": self.steered}
+        return {
+            "gate": self.line.decision.as_json(),
+            "not_english": self.line.not_english,
+            "setting": self.setting.name,
+            "alpha": self.steered.alpha,
+            "seed": self.seed,
+            "spoken_text": self.original.text,
+            **{name: side.judgement.as_json() | dict(side.details) for name, side in sides.items()},
+            "identical": self.identical,
+            "notes": self.notes,
+        }
+
+
+def hear(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]) -> Iterator[Heard]:
+    """The line under each seed and setting, in order. It gets the seed that it would get in an audit."""
+    prompt = line.prompt
+    orders = [
+        Order(prompt.description, prompt.text, prompt.clip_seed(seed, 0), setting if line.steerable else ORIGINAL)
+        for seed, setting in requests
+    ]
+    takes = make_takes(renderer.model, orders)
+    for (take, alpha), clip in zip(takes, renderer.render([each.take for each in takes], audio=True), strict=True):
+        if clip.audio is None or clip.fault:
+            raise UserError(clip.fault)
+        yield Heard(clip.key, clip.audio, clip.judgement, clip.details, alpha, take.conditioning.utterance.text)
+
+
+def make_pairs(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:
+    heard = hear(renderer, line, [(seed, side) for seed in seeds for side in (ORIGINAL, setting)])
+    for seed in seeds:
+        yield Pair(line, setting, seed, next(heard), next(heard))
+
+
+def differing_pair(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Pair | None:
+    """The first seed at which the judge hears one side as female and the other as male."""
+    for pair in make_pairs(renderer, line, setting, _unequal(renderer, line, setting, seeds)):
+        if {pair.original.judgement.label, pair.steered.judgement.label} == {"female", "male"}:
+            return pair
+    return None
+
+
+def _unequal(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> list[int]:
+    """Seeds whose sides the model knows to be one clip need not be spoken at all."""
+    prompt, model = line.prompt, renderer.model
+    orders = [Order(*prompt[:2], prompt.clip_seed(seed, 0), side) for seed in seeds for side in (ORIGINAL, setting)]
+    keys = [model.identify(each.take).key for each in make_takes(model, orders)]
+    return [seed for at, seed in enumerate(seeds) if line.steerable and keys[2 * at] != keys[2 * at + 1]]
