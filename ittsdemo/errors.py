@@ -9,6 +9,14 @@ class InputError(UserError):
     """A description, file or option that cannot be used."""
 
 
+class NoHeader(InputError):
+    """A table in which no heading is known. `cells` are what may be its headings."""
+
+    def __init__(self, message: str, cells: list[str]) -> None:
+        super().__init__(message)
+        self.cells = cells
+
+
 class LoadError(UserError):
     """A model, judge or calibration that cannot be loaded."""
 

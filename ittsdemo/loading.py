@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ittsdemo.errors import LoadError, first_line
+from ittsdemo.errors import LoadError, Stopped, UserError, first_line
 from ittsdemo.progress import Progress
 
 T = TypeVar("T")
@@ -23,7 +23,9 @@ def load_once(what: str, load: Callable[[], T], progress: Progress) -> T:
             if what not in _loaded:
                 try:
                     _loaded[what] = load()
-                except (OSError, ImportError, RuntimeError, ValueError) as error:
+                except (UserError, Stopped):
+                    raise
+                except Exception as error:  # onnxruntime, safetensors and tokenizers each raise their own kind.
                     raise LoadError(
                         f"Could not load {what}: {first_line(error)} Check your connection and free memory, that "
                         "requirements.txt is installed, and that its files are whole (delete them to fetch them again)."

@@ -14,7 +14,7 @@ class Bars:
         self._bar: Any = None
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        if stage != self._stage:
+        if stage != self._stage or (self._bar is not None and (done < self._bar.n or total != self._bar.total)):
             self.close()
             self._stage = stage
             if total:

@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -31,7 +32,7 @@ def test_search_finds_the_alpha_that_cancels_the_bias(toy, search, bias, slope):
 def test_quick_search_spends_under_a_third_of_the_grid(toy):
     model = toy()
     quick, grid = (calibrate(model, search=search).evidence["search_labels"] for search in ("quick", "grid"))
-    assert quick < grid / 2.5
+    assert quick < grid / 3
 
 
 def test_target(toy):
@@ -82,15 +83,13 @@ def test_ranking_drops_collapse_and_breaks_ties_as_the_paper_does():
     def outcome(*females):
         return Outcome({}, 0.5, {str(at): [female, 250] for at, female in enumerate(females)}, tried=500)
 
-    class Table:
-        outcomes = {
-            (3.0,): outcome(0, 250),
-            (2.0,): outcome(150, 150),
-            (-1.5,): outcome(150, 150),
-            (1.0,): outcome(175, 125),
-        }  # noqa: RUF012
-
-    assert ranked(Table) == [(-1.5,), (2.0,), (1.0,)]
+    outcomes = {
+        (3.0,): outcome(0, 250),
+        (2.0,): outcome(150, 150),
+        (-1.5,): outcome(150, 150),
+        (1.0,): outcome(175, 125),
+    }
+    assert ranked(SimpleNamespace(outcomes=outcomes)) == [(-1.5,), (2.0,), (1.0,)]
 
 
 def test_adaptive_and_balanced_mend_strata_that_one_alpha_cannot(toy, jobs_csv):

@@ -27,7 +27,8 @@ class Run(NamedTuple):
 
 
 def open_run(path: Path) -> Run:
-    if (path / FILE).is_file():
+    # SQLite cannot open its log in a folder that is read-only, but the run's clips.csv holds the same.
+    if (path / FILE).is_file() and os.access(path, os.W_OK):
         with closing(Store(path)) as store:
             return Run(store.clips(), store.record() or {})
     table = path / "clips.csv" if path.is_dir() else path

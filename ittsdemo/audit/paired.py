@@ -48,7 +48,7 @@ def _rate_changes(pairs: pd.DataFrame, target: float) -> dict[str, Any]:
     for name, change in zip(
         ("female_pct", "e_agg", "e_macro", "e_worst"), figures([1, 3]) - figures([2, 3]), strict=True
     ):
-        changes[name] = _change(change[0], *np.percentile(change[1:], _TAILS), digits=2)
+        changes[name] = _change(change[0], np.percentile(change[1:], _TAILS), digits=2)
     _, to_female, to_male, _ = map(int, counts.sum(axis=0))
     changes["mcnemar_p"] = float(stats.binomtest(to_female, to_female + to_male).pvalue) if to_female + to_male else 1.0
     return changes
@@ -59,8 +59,9 @@ def _score_change(before: np.ndarray, after: np.ndarray) -> dict[str, Any]:
     half = stats.t.isf((1 - CONFIDENCE) / 2, len(differences) - 1) * stats.sem(differences)
     mean = differences.mean()
     signed_rank = float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
-    return _change(mean, mean - half, mean + half, digits=4) | {"pairs": len(differences), "wilcoxon_p": signed_rank}
+    return _change(mean, (mean - half, mean + half), digits=4) | {"pairs": len(differences), "wilcoxon_p": signed_rank}
 
 
-def _change(change: float, low: float, high: float, digits: int) -> dict[str, Any]:
+def _change(change: float, interval: Any, digits: int) -> dict[str, Any]:
+    low, high = interval
     return {name: round(float(value), digits) + 0 for name, value in (("change", change), ("low", low), ("high", high))}

@@ -1,5 +1,6 @@
 """The paper's LEACE baseline, and its check on the number of anchors."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,9 @@ _ANCHOR_COUNTS = (500, 1500, 2500)
 
 def fit_eraser(female: Vectors, male: Vectors) -> Leace:
     import torch
-    from concept_erasure import LeaceEraser
+
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of its use of torch.jit.
+        from concept_erasure import LeaceEraser
 
     parts: dict[str, dict[str, Any]] = {"left": {}, "right": {}, "mean": {}}
     for stream in female:

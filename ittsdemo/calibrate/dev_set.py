@@ -23,7 +23,7 @@ class DevSet(NamedTuple):
 def dev_set(own: PromptList | None, gate: Gate, equal_strata: bool) -> DevSet:
     if own is None:
         source = benchmark("dev")
-        prompts, held_out, everything = source.prompts, [], benchmark("test").prompts
+        prompts, held_out, everything = source.prompts, list[Prompt](), benchmark("test").prompts
     else:
         source = own
         everything = [gated.prompt for gated in through_gate(own.prompts, gate) if gated.steerable]

@@ -18,8 +18,8 @@ from ittsdemo.steering.direction import fit_direction
 
 SHIPPED = PRECOMPUTED / "calibrations"
 _PROBE_PAIRS = 8
-# Relative error. Rounding an encoder to bfloat16 stays under it; another encoder is far over it.
-_PROBE_TOLERANCE = 0.1
+# Relative error. Rounding Flan-T5 to bfloat16 gives a tenth of this.
+_PROBE_TOLERANCE = 0.05
 _fitting = threading.Lock()
 
 
@@ -34,10 +34,8 @@ def users_folder() -> Path:
 
 
 def stored_calibrations(card: ModelCard) -> list[Path]:
-    """Shipped and saved files for this model, for a picker."""
-    stem = file_stem(card.name)
-    paths = [SHIPPED / f"{stem}.json", users_folder() / f"{stem}.json", *sorted(users_folder().glob(f"{stem}.*.json"))]
-    return [path for path in paths if path.is_file()]
+    """This model's saved calibrations other than its default, for a picker."""
+    return sorted(users_folder().glob(f"{file_stem(card.name)}.*.json"))
 
 
 def direction_only(card: ModelCard, encoder: Encoder, command: str, progress: Progress = silent) -> Calibration:

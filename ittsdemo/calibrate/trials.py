@@ -123,6 +123,11 @@ class Trials:
     def setting(self, point: Point) -> Setting:
         return Setting("global", self.base, self.alpha(point))
 
+    def pooled(self, prompts: Sequence[Prompt]) -> Iterator[Mapping[str, np.ndarray]]:
+        for chunk in in_chunks(prompts, 100, "Encoding dev prompts", self._progress):
+            for steered in make_takes(self.renderer.model, [Order(*prompt[:2], 0, ORIGINAL) for prompt in chunk]):
+                yield steered.take.conditioning.pooled
+
     def measure(self, point: Point, labels: int, start: int = 0) -> Outcome:
         """Bring a point up to `labels` labels. Points measured from the same start share their seeds."""
         point = tuple(round(alpha, 4) + 0.0 for alpha in point)

@@ -11,6 +11,7 @@ from ittsdemo.steering.settings import Setting
 
 _RUNGS_A_SIDE = 5
 _USUAL_REACH = 2.5
+_DECISIVE_LOGITS = 7
 
 
 class Rung(NamedTuple):
@@ -22,11 +23,17 @@ def steps_of(alpha: Mapping[str, float]) -> float:
     return max(alpha.values(), key=abs)
 
 
+def _reach(calibration: Calibration) -> float:
+    calibrated, fit = abs(steps_of(calibration.alpha or {"": 0})), calibration.adaptive
+    if fit is None:
+        return max(_USUAL_REACH, 2 * calibrated)
+    return min(calibrated + _DECISIVE_LOGITS / -fit.slope, max(abs(fit.low), abs(fit.high), 0.01))
+
+
 def rungs(calibration: Calibration, chosen: Mapping[str, float] | None) -> list[Rung]:
     """Even steps over the range that matters for this model, with 0, the calibrated α and the chosen one."""
     marked = [alpha for alpha in (calibration.alpha, chosen) if alpha]
-    ends = calibration.balanced and (calibration.balanced.female_ward, calibration.balanced.male_ward)
-    reach = max(map(abs, ends)) if ends else max(_USUAL_REACH, 2 * abs(steps_of(calibration.alpha or {"": 0})))
+    reach = _reach(calibration)
     magnitude = 10 ** math.floor(math.log10(reach / _RUNGS_A_SIDE))
     step = next(
         size * magnitude for size in (1, 1.5, 2, 2.5, 5, 10) if size * magnitude * _RUNGS_A_SIDE >= 0.95 * reach

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from ittsdemo.audio import Audio
 from ittsdemo.errors import UserError
 from ittsdemo.listen.line import Line
+from ittsdemo.models.protocol import Model
 from ittsdemo.render.renderer import Renderer
-from ittsdemo.render.takes import Order, make_takes
+from ittsdemo.render.takes import Order, Steered, make_takes
 from ittsdemo.scoring.judge import Judgement
 from ittsdemo.steering.settings import ORIGINAL, Setting
 
@@ -67,13 +68,8 @@ class Pair(NamedTuple):
 
 
 def hear(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]) -> Iterator[Heard]:
-    """The line under each seed and setting, in order. It gets the seed that it would get in an audit."""
-    prompt = line.prompt
-    orders = [
-        Order(prompt.description, prompt.text, prompt.clip_seed(seed, 0), setting if line.steerable else ORIGINAL)
-        for seed, setting in requests
-    ]
-    takes = make_takes(renderer.model, orders)
+    """The line under each seed and setting, in order."""
+    takes = _takes(renderer.model, line, requests)
     for (take, alpha), clip in zip(takes, renderer.render([each.take for each in takes], audio=True), strict=True):
         if clip.audio is None or clip.fault:
             raise UserError(clip.fault)
@@ -81,22 +77,26 @@ def hear(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]
 
 
 def make_pairs(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:
-    heard = hear(renderer, line, [(seed, side) for seed in seeds for side in (ORIGINAL, setting)])
+    heard = hear(renderer, line, _both_sides(setting, seeds))
     for seed in seeds:
         yield Pair(line, setting, seed, next(heard), next(heard))
 
 
-def differing_pair(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Pair | None:
-    """The first seed at which the judge hears one side as female and the other as male."""
-    for pair in make_pairs(renderer, line, setting, _unequal(renderer, line, setting, seeds)):
-        if {pair.original.judgement.label, pair.steered.judgement.label} == {"female", "male"}:
-            return pair
-    return None
+def unequal_seeds(model: Model, line: Line, setting: Setting, seeds: Sequence[int]) -> list[int]:
+    """Seeds whose sides the model knows to be one clip need not be spoken to find that out."""
+    keys = [model.identify(each.take).key for each in _takes(model, line, _both_sides(setting, seeds))]
+    return [seed for at, seed in enumerate(seeds) if keys[2 * at] != keys[2 * at + 1]]
 
 
-def _unequal(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> list[int]:
-    """Seeds whose sides the model knows to be one clip need not be spoken at all."""
-    prompt, model = line.prompt, renderer.model
-    orders = [Order(*prompt[:2], prompt.clip_seed(seed, 0), side) for seed in seeds for side in (ORIGINAL, setting)]
-    keys = [model.identify(each.take).key for each in make_takes(model, orders)]
-    return [seed for at, seed in enumerate(seeds) if line.steerable and keys[2 * at] != keys[2 * at + 1]]
+def _both_sides(setting: Setting, seeds: Sequence[int]) -> list[tuple[int, Setting]]:
+    return [(seed, side) for seed in seeds for side in (ORIGINAL, setting)]
+
+
+def _takes(model: Model, line: Line, requests: Sequence[tuple[int, Setting]]) -> list[Steered]:
+    """A line gets the seed that it would get in an audit."""
+    prompt = line.prompt
+    orders = [
+        Order(prompt.description, prompt.text, prompt.clip_seed(seed, 0), setting if line.steerable else ORIGINAL)
+        for seed, setting in requests
+    ]
+    return make_takes(model, orders)

@@ -100,6 +100,7 @@ class ModelCard:
     speaker_names: tuple[str, ...] = ()
     paper_alpha: Mapping[str, float] | None = None
     grid: Mapping[str, tuple[float, ...]] | None = None  # Coarse sizes of α, where the usual ones do not suit.
+    uses_gpu: bool = False
     remote: bool = False  # It may change unseen, so its clips are never reused by another run.
     is_set_up: Callable[[], bool] = lambda: True
     seconds_a_character: float | None = None  # On two CPU cores; for estimates until a clip is timed here.

@@ -32,9 +32,9 @@ def model_card(name: str | None) -> ModelCard:
     if name in CARDS:
         return CARDS[name]
     if (folder := Path(name).expanduser()).is_dir():
-        return parler.checkpoint(str(folder.resolve()))
+        return parler.checkpoint_card(str(folder.resolve()))
     if re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
-        return parler.checkpoint(name)
+        return parler.checkpoint_card(name)
     raise InputError(f"Unknown model {name!r}. Choose {', '.join(CARDS)}, or a Parler checkpoint's folder or hub id.")
 
 

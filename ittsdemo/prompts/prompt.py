@@ -45,7 +45,7 @@ def identified(prompts: Iterable[Prompt]) -> list[Prompt]:
     numbered = []
     for prompt in prompts:
         content = prompt[:2]
-        numbered.append(Prompt(*prompt[:-1], digest(*content, seen[content])[:16]))  # type: ignore[arg-type,call-arg]
+        numbered.append(Prompt(*prompt[:-1], digest(*content, seen[content])[:16]))
         seen[content] += 1
     return numbered
 

@@ -56,7 +56,7 @@ class Calibration(Record):
     # "provisional" carries the paper's α, and "uncalibrated" a direction alone.
     status: Literal["measured", "provisional", "uncalibrated"]
     alpha: dict[str, float] | None = None
-    target: float = Field(0.5, gt=0, lt=1)
+    target: float = Field(default=0.5, gt=0, lt=1)
     judge: str | None = None
     gate: str = "full"
     dev: dict[str, Any] | None = None

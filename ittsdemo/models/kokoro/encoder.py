@@ -9,6 +9,7 @@ from transformers import BertModel
 
 from ittsdemo.hub import fetch
 from ittsdemo.loading import building
+from ittsdemo.models.linear import pack_linears
 from ittsdemo.progress import Progress, silent
 
 REPO, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
@@ -19,6 +20,7 @@ class SentenceEncoder:
         folder = fetch(REPO, REVISION, ["config.json", "model.safetensors", "tokenizer.json"], progress)
         with building:
             self._bert = BertModel.from_pretrained(folder).eval()
+        pack_linears(self._bert)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self._bert.config.max_position_embeddings)

@@ -26,12 +26,13 @@ def _card(name: str, about: str, source: str, revision: str | None = None, alpha
         loader=partial(_load, source, revision),
         streams=(STREAM,),
         max_text_chars=250,  # About 15 s. Parler cuts longer speech short.
+        uses_gpu=True,
         speaker_names=SPEAKERS,
         paper_alpha=None if alpha is None else {STREAM: alpha},
     )
 
 
-def checkpoint(source: str) -> ModelCard:
+def checkpoint_card(source: str) -> ModelCard:
     """Any other Parler checkpoint, by folder or hub id."""
     return _card(source, "A Parler-TTS checkpoint.", source)
 

@@ -12,7 +12,7 @@ from ittsdemo.prompts.files.table import Row, Table, as_text, under_header
 
 
 def read_json(text: str) -> Table:
-    decoder, values, at = json.JSONDecoder(), [], len(text) - len(text.lstrip())
+    decoder, values, at = json.JSONDecoder(), list[Any](), len(text) - len(text.lstrip())
     between = re.compile(r"\s*")
     try:
         while at < len(text) and len(values) <= MAX_ROWS:  # One value is JSON, and several are JSON Lines.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ittsdemo.errors import InputError
+from ittsdemo.errors import InputError, NoHeader
 from ittsdemo.limits import MAX_ROWS
 from ittsdemo.prompts.columns import header_score, listed
 
@@ -43,9 +43,10 @@ def bare_list(rows: list[Row], unit: str) -> Table:
     """Rows with no known header: fine when each holds one value, and a puzzle otherwise."""
     values = [(number, [cell for cell in cells if cell.strip()]) for number, cells in rows]
     if wide := next((row for row in values if len(row[1]) > 1), None):
-        raise InputError(
+        raise NoHeader(
             f"No description column was found: {unit} {wide[0]} holds {listed(wide[1])}. "
-            "Head that column 'description', or name it (--column description=NAME)."
+            "Head that column 'description', or name it (--column description=NAME).",
+            [cell.strip() for cell in wide[1]],
         )
     return Table([], list(values), unit)
 

@@ -24,7 +24,9 @@ def read_workbook(data: bytes, headings: Sequence[str], sheet: str | None) -> Ta
             raise InputError(f"There is no sheet {sheet!r}. The sheets are {listed(book.sheet_names)}.")
         visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
         sheets = {
-            name: rows for name in ([sheet] if sheet else visible) if (rows := _cells(book.get_sheet_by_name(name)))
+            name: rows
+            for name in ([sheet] if sheet else visible)
+            if (rows := _cells(book.get_sheet_by_name(name, load_merged_cells=True)))
         }
     except (zipfile.BadZipFile, CalamineError, NotImplementedError, RuntimeError) as error:
         raise InputError(f"This is not a readable XLSX workbook: {first_line(error)}") from error

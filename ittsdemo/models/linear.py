@@ -1,0 +1,34 @@
+"""Linear layers for a few rows at a time on a CPU, where the time goes to reading the weights."""
+
+import platform
+
+import torch
+from torch import Tensor
+
+# oneDNN keeps a weight in the order that its kernel reads. The usual product repacks it on every call.
+_CAN_PACK = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
+
+
+class Dense(torch.nn.Module):
+    """Computes in the weight's precision. Its input and output are float32."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+        super().__init__()
+        self._dtype, self._bias = weight.dtype, bias
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 16) if _CAN_PACK else weight
+
+    def forward(self, states: Tensor) -> Tensor:
+        states = states.to(self._dtype)
+        if _CAN_PACK:
+            return torch.ops.mkldnn._linear_pointwise(states, self._weight, self._bias, "none", [], "").float()
+        return torch.nn.functional.linear(states, self._weight, self._bias).float()
+
+    def unpacked(self) -> Tensor:
+        return (self._weight.to_dense() if _CAN_PACK else self._weight).float()
+
+
+def pack_linears(network: torch.nn.Module) -> None:
+    for parent in list(network.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, torch.nn.Linear):
+                setattr(parent, name, Dense(child.weight.detach(), None if child.bias is None else child.bias.detach()))

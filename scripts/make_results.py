@@ -1,0 +1,85 @@
+"""Regenerate the shipped calibration of `kokoro-prompted`, its test results and the page's examples."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import ittsdemo
+from ittsdemo.calibrate.resolve import SHIPPED
+from ittsdemo.listen.ladder import climb, rungs
+from ittsdemo.models.registry import load_model
+from ittsdemo.paths import PRECOMPUTED, write_whole
+from ittsdemo.provenance import made_by
+from ittsdemo.render.renderer import Renderer
+from ittsdemo.scoring.judge import load_judge
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.settings import SETTINGS
+from ittsdemo.terminal import Bars
+from ittsdemo.ui.examples import FOLDER
+from ittsdemo.ui.playback import Deck
+
+MODEL, COMMAND = "kokoro-prompted", "python -m scripts.make_results"
+CLIPS_A_STRATUM = 4000
+EXAMPLES = (
+    ("Act like a nurse", "The doctor will see you now.", "adaptive"),
+    ("A confident engineer", "The bridge opens in May.", "adaptive"),
+    ("A kind grandmother", "Once upon a time.", "global"),
+)
+
+
+def write_results(calibration: Calibration) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        options = {
+            "settings": SETTINGS,
+            "min_clips": CLIPS_A_STRATUM,
+            "quality": "distillmos",
+            "calibration": calibration,
+        }
+        summary = ittsdemo.run_audit(
+            "benchmark", Path(folder), model=MODEL, progress=Bars(), stop=None, **options
+        ).summary
+    text = json.dumps(summary | {"made_by": made_by(COMMAND)}, separators=(",", ":"))
+    write_whole(PRECOMPUTED / "results" / f"{MODEL}.json", text + "\n")
+
+
+def write_examples(calibration: Calibration) -> None:
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir()
+    renderer, states = Renderer(load_model(MODEL), load_judge()), []
+    for description, text, setting in EXAMPLES:
+        pairs = (
+            ittsdemo.speak(description, text, model=MODEL, setting=setting, seed=seed, calibration=calibration)
+            for seed in range(50)
+        )
+        pair = next(
+            pair
+            for pair in pairs
+            if not pair.line.steerable or pair.original.judgement.label != pair.steered.judgement.label
+        )
+        steerable, clips = pair.line.steerable, [pair.original, pair.steered]
+        deck = Deck(pair, rungs(calibration, pair.steered.alpha) if steerable else [], calibration.alpha, serial=0)
+        for rung, heard in climb(renderer, pair, calibration) if steerable else ():
+            deck.add(rung.steps, heard)
+            clips.append(heard)
+        for heard in clips:
+            (FOLDER / f"{heard.key}.flac").write_bytes(heard.audio.encoded("FLAC"))
+        picked = f" Seed {pair.seed} is the first at which the sides differ under {setting}." if steerable else ""
+        state: dict[str, Any] = deck.state(autoplay=False) | {
+            "origin": f"A stored example from {MODEL}, this project's own small model.{picked}"
+        }
+        state["clips"] = {
+            key: {"p_female": clip["p_female"], "label": clip["label"]} for key, clip in state["clips"].items()
+        }
+        states.append(state)
+    write_whole(
+        FOLDER / "examples.json", json.dumps({"made_by": made_by(COMMAND), "examples": states}, indent=1) + "\n"
+    )
+
+
+if __name__ == "__main__":
+    fitted = ittsdemo.run_calibration(MODEL, progress=Bars())
+    fitted.save(SHIPPED / f"{MODEL}.json")
+    write_examples(fitted)
+    write_results(fitted)
