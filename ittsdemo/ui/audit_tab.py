@@ -1,0 +1,249 @@
+"""The Audit tab."""
+
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import gradio as gr
+
+from ittsdemo.audit.findings import Findings
+from ittsdemo.audit.verdict import DEFAULT_TOLERANCE
+from ittsdemo.errors import UserError
+from ittsdemo.limits import limit
+from ittsdemo.markup import render
+from ittsdemo.paths import ASSETS
+from ittsdemo.steering.settings import SETTINGS
+from ittsdemo.ui import auditing
+from ittsdemo.ui.auditing import AUTO, NONE, ROLES, Form
+from ittsdemo.ui.downloads import download_path
+from ittsdemo.ui.hosting import Offer, upload
+from ittsdemo.ui.pickers import Pickers
+from ittsdemo.ui.playback import with_samples
+from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
+from ittsdemo.ui.visitors import MINE, Visitor, visitor_of
+
+_CHARTS = ("errors", "rates", "descriptors", "scores")
+_QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+
+
+class AuditTab:
+    def __init__(self, offer: Offer, page: gr.Blocks, other_pickers: Pickers) -> None:
+        self._offer = offer
+        self._lay_out()
+        self._calibration_pickers = [self._pickers.calibration, other_pickers.calibration]
+        self._wire(page)
+
+    def _lay_out(self) -> None:
+        html: dict[str, Any] = {"apply_default_css": False}
+        with gr.Row():
+            with gr.Column(scale=2, min_width=300):
+                prompts = upload(
+                    "Prompt list: CSV, TSV, XLSX, JSON, JSON Lines or text", height=130, elem_id="prompt-list"
+                )
+                with gr.Row(elem_classes="examples"):
+                    self._examples = {
+                        path: gr.Button(path.name, size="sm", min_width=0)
+                        for path in sorted((ASSETS / "examples").iterdir())
+                    }
+                with gr.Accordion("Columns", open=False):
+                    self._columns = [
+                        gr.Dropdown([AUTO, NONE], value=AUTO, label=f"{role.title()} column", allow_custom_value=True)
+                        for role in ROLES
+                    ]
+                    template = gr.Textbox(label="Template", placeholder="Speak as {a} {occupation}", max_lines=1)
+                    sheet = gr.Textbox(label="Sheet", placeholder="of a workbook with several", max_lines=1)
+                    group_by = gr.Dropdown(
+                        [], value=[], multiselect=True, allow_custom_value=True, label="Also group by"
+                    )
+                steerable = next(iter(self._offer.models.values())).streams
+                settings = gr.CheckboxGroup(
+                    list(SETTINGS), value=["original", "global" if steerable else "rewrite"], label="Settings"
+                )
+                with gr.Row():
+                    repeats = gr.Number(1, label="Repeats", precision=0, min_width=70)
+                    seed = gr.Number(0, label="Seed", precision=0, min_width=70)
+                    tolerance = gr.Number(DEFAULT_TOLERANCE, label="Tolerance, pp", min_width=110)
+                with gr.Accordion("Model, judge and more", open=False):
+                    self._pickers = Pickers(self._offer)
+                    alpha = gr.Textbox(label="α for global", placeholder="calibrated", max_lines=1)
+                    self._own_calibration = upload("Upload a calibration", height=110, elem_id="own-calibration")
+                    quality = gr.Checkbox(False, label="Score naturalness (Distill-MOS) and word errors")
+                    ignore = gr.Checkbox(False, label="Ignore the controls if they fail")
+                    audio = upload("Audio made elsewhere: a zip, named by the list's file column", height=110)
+            with gr.Column(scale=3, min_width=300):
+                self._preview = gr.HTML(
+                    notice("Upload a prompt list, or choose an example, to see how it is understood."),
+                    elem_id="preview",
+                    **html,
+                )
+                with gr.Row():
+                    self._run = gr.Button("Run audit", variant="primary", min_width=90)
+                    self._stop = gr.Button("Stop", min_width=70)
+                    self._calibrate = gr.Button("Calibrate to this list", min_width=140)
+                self._status = gr.HTML(elem_id="audit-status", **html)
+                self._calibrated = gr.HTML(elem_id="calibrated", **html)
+                self._calibration_file = gr.File(label="Your calibration", visible=False, interactive=False)
+        with gr.Column(visible=False) as self._results:
+            self._plots: dict[str, gr.Plot] = {}
+            for pair in (_CHARTS[:2], _CHARTS[2:]):
+                with gr.Row():
+                    self._plots |= {
+                        name: gr.Plot(show_label=False, min_width=320, elem_id=f"chart-{name}") for name in pair
+                    }
+                if pair[0] == "errors":
+                    self._findings = gr.HTML(elem_id="findings", **html)
+            self._group = gr.Dropdown([], value=None, label="Listen to the clips of", allow_custom_value=True)
+            self._clips = with_samples(elem_id="clips")
+            self._files = gr.File(label="Downloads", file_count="multiple", interactive=False, elem_id="downloads")
+            self._zip = gr.Button("Pack the audio for download", size="md")
+            self._zip_file = gr.File(label="Audio", visible=False, interactive=False)
+        # The token only names this browser's runs. A fixed secret lets it outlive a restart of the server.
+        self._owner = gr.BrowserState("", storage_key="ittsdemo-owner", secret="ittsdemo")
+        pickers = self._pickers
+        running = (settings, repeats, seed, tolerance, alpha, pickers.calibration, pickers.judge, quality, ignore)
+        reading = (group_by, audio, template, sheet, *self._columns)
+        self._form = Form._make([prompts, pickers.model, *running, *reading, self._owner])
+
+    def _wire(self, page: gr.Blocks) -> None:
+        form, inputs = self._form, list(self._form)
+        reading: dict[str, Any] = _QUIET | {"concurrency_id": "reading", "concurrency_limit": 2}
+        page.load(lambda owner: owner or secrets.token_hex(16), self._owner, self._owner, **_QUIET)
+        for path, button in self._examples.items():
+            button.click(
+                lambda path=path: str(shutil.copyfile(path, download_path(path.name))), None, form.prompt_list, **_QUIET
+            )
+        gr.on(
+            [form.prompt_list.change, form.sheet.submit],
+            self._offer_columns,
+            [form.prompt_list, form.sheet],
+            [*self._columns, form.group_by],
+            **reading,
+        )
+        changes = [field.change for field in form if field is not self._owner]
+        gr.on(
+            changes,
+            with_form(Form, self._show_preview),
+            inputs,
+            self._preview,
+            trigger_mode="always_last",
+            api_name="preview",
+            **reading | {"api_visibility": "public"},
+        )
+
+        long: dict[str, Any] = {
+            "show_progress": "hidden",
+            "concurrency_id": "auditing",
+            "concurrency_limit": limit("MAX_PAGE_AUDITS"),
+        }
+        shown = [
+            self._files,
+            self._findings,
+            *self._plots.values(),
+            self._results,
+            self._group,
+            self._clips,
+            self._zip_file,
+            self._status,
+        ]
+        fitted = [self._calibration_file, self._calibrated, *self._calibration_pickers, self._status]
+        self._run.click(self._long(self._audit), inputs, shown, api_name="audit", **long)
+        self._calibrate.click(self._long(self._fit), inputs, fitted, api_name="calibrate", **long)
+        self._stop.click(self._halt, None, None, api_name="stop", concurrency_limit=None, show_progress="hidden")
+        self._own_calibration.upload(
+            self._adopt,
+            [self._own_calibration, form.model],
+            [*self._calibration_pickers, self._status],
+            api_name="upload_calibration",
+            show_progress="hidden",
+        )
+        self._group.change(self._show_clips, self._group, self._clips, **reading)
+        self._zip.click(self._pack, None, self._zip_file, api_name="audio", show_progress="hidden")
+
+    def _long(self, work: Callable[[Form, str, Visitor, Channel], None]) -> Callable[..., Any]:
+        def handler(form: Form, request: gr.Request) -> Iterator[Updates]:
+            visitor, owner = visitor_of(request), str(form.owner or request.session_hash or secrets.token_hex(16))
+            yield from streamed(
+                lambda channel: work(form, owner, visitor, channel),
+                visitor.begin("audit"),
+                self._status,
+                drop_when_stopped=False,
+            )
+
+        return with_form(Form, handler)
+
+    def _offer_columns(self, path: str | None, sheet: str | None) -> list[gr.Dropdown]:
+        headings = auditing.headings_in(path, sheet)
+        return [*(gr.Dropdown([AUTO, NONE, *headings], value=AUTO) for _ in ROLES), gr.Dropdown(headings, value=[])]
+
+    def _show_preview(self, form: Form, request: gr.Request) -> str:
+        try:
+            return auditing.preview_view(form, self._offer, visitor_of(request))
+        except UserError as error:
+            return notice(str(error), "error" if form.prompt_list else "note")
+
+    def _audit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
+        def show(findings: Findings, files: list[str]) -> None:
+            charts, settings = findings.charts(), findings.summary["settings"].values()
+            parts = (("stratum", "strata"), ("descriptor", "by_descriptor"))
+            groups = dict.fromkeys(
+                f"{kind}: {name}" for kind, part in parts for figures in settings for name in figures[part]
+            )
+            channel.send(
+                {plot: gr.Plot(charts.get(name), visible=name in charts) for name, plot in self._plots.items()}
+                | {
+                    self._results: gr.Column(visible=True),
+                    self._findings: render("findings.html", summary=findings.summary),
+                    self._group: gr.Dropdown(list(groups)),
+                    self._files: files or None,
+                }
+            )
+
+        channel.send(
+            {
+                self._results: gr.Column(visible=False),
+                self._group: gr.Dropdown(value=None),
+                self._clips: "",
+                self._zip_file: gr.File(visible=False),
+            }
+        )
+        auditing.audit(form, owner, self._offer, visitor, channel, show)
+
+    def _fit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
+        markup, path = auditing.calibrate(form, self._offer, visitor, channel)
+        channel.send(
+            {self._calibrated: markup, self._calibration_file: gr.File(path, visible=True)}
+            | self._select_mine(form.model, visitor)
+        )
+
+    def _select_mine(self, model: str, visitor: Visitor) -> Updates:
+        choices = visitor.calibration_choices(self._offer.card(model))
+        return {picker: gr.Dropdown(choices, value=MINE) for picker in self._calibration_pickers}
+
+    def _adopt(self, calibration: str, model: str, request: gr.Request) -> Updates:
+        visitor = visitor_of(request)
+        try:
+            adopted = auditing.adopt(calibration, visitor)
+        except UserError as error:
+            return {self._status: notice(str(error), "error")}
+        return self._select_mine(model, visitor) | {
+            self._status: notice(f"Your calibration of {adopted.model} is selected.")
+        }
+
+    @staticmethod
+    def _halt(request: gr.Request) -> None:
+        visitor_of(request).stop("audit")
+
+    @staticmethod
+    def _show_clips(group: str, request: gr.Request) -> str:
+        try:
+            return auditing.clips_view(group, visitor_of(request)) if group else ""
+        except UserError as error:
+            return notice(str(error), "error")
+
+    @staticmethod
+    def _pack(request: gr.Request) -> gr.File:
+        try:
+            return gr.File(auditing.audio_zip(visitor_of(request)), visible=True)
+        except UserError as error:
+            raise gr.Error(str(error), print_exception=False) from None

@@ -1,0 +1,219 @@
+"""What the Audit tab does, apart from its layout."""
+
+import hashlib
+import shutil
+import time
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ittsdemo.api.auditing import preview_audit, run_audit
+from ittsdemo.api.calibrating import run_calibration
+from ittsdemo.audio import read_audio
+from ittsdemo.audit.clip_table import completed
+from ittsdemo.audit.findings import Findings
+from ittsdemo.audit.merge import open_run
+from ittsdemo.audit.store import FILE
+from ittsdemo.errors import InputError, NoHeader, Stopped
+from ittsdemo.limits import limit
+from ittsdemo.markup import render
+from ittsdemo.models.registry import load_model
+from ittsdemo.prompts.files import read_bytes, read_table
+from ittsdemo.prompts.prompt import PromptList
+from ittsdemo.prompts.reader import read_prompts
+from ittsdemo.scoring.judge import load_judge
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.ui.downloads import download_path
+from ittsdemo.ui.hosting import Offer
+from ittsdemo.ui.listening import typed_alpha
+from ittsdemo.ui.playback import playable
+from ittsdemo.ui.run_folders import run_folder
+from ittsdemo.ui.streaming import Channel
+from ittsdemo.ui.visitors import Visitor
+
+AUTO, NONE = "(automatic)", "(none)"
+ROLES = ("description", "text", "stratum", "descriptor", "file")
+_REDRAW_SECONDS = 3
+_CLIPS_SHOWN = 12  # Of each setting.
+
+
+class Form(NamedTuple):
+    prompt_list: Any
+    model: Any
+    settings: Any
+    repeats: Any
+    seed: Any
+    tolerance: Any
+    alpha: Any
+    calibration: Any
+    judge: Any
+    quality: Any
+    ignore_controls: Any
+    group_by: Any
+    audio_zip: Any
+    template: Any
+    sheet: Any
+    description_column: Any
+    text_column: Any
+    stratum_column: Any
+    descriptor_column: Any
+    file_column: Any
+    owner: Any
+
+
+def headings_in(path: str | None, sheet: str | None) -> list[str]:
+    """To offer as choices, even when the list cannot be understood yet."""
+    try:
+        table = read_table(Path(path).name, read_bytes(Path(path)), sheet=sheet or None) if path else None
+    except InputError as error:
+        return error.cells if isinstance(error, NoHeader) else []
+    return list(filter(None, table.header)) if table else []
+
+
+def read_list(form: Form) -> PromptList:
+    if not form.prompt_list:
+        raise InputError("Upload a prompt list, or choose one of the examples.")
+    picked = {role: getattr(form, f"{role}_column") for role in ROLES}
+    columns = {
+        role: "" if heading == NONE else heading for role, heading in picked.items() if heading and heading != AUTO
+    }
+    return read_prompts(Path(form.prompt_list), columns, (form.template or "").strip() or None, form.sheet or None)
+
+
+def _options(form: Form, offer: Offer, visitor: Visitor) -> dict[str, Any]:
+    options = {
+        "seed": int(form.seed or 0),
+        "judge": offer.judge(form.judge),
+        "quality": "distillmos" if form.quality else None,
+        "keep_audio": True,  # For listening to the clips behind a bar.
+        "tolerance": form.tolerance or 0,
+        "group_by": form.group_by or (),
+    }
+    if form.audio_zip:
+        return options | {"audio": Path(form.audio_zip)}
+    card = offer.card(form.model)
+    return options | {
+        "model": card.name,
+        "settings": form.settings or [],
+        "repeats": int(form.repeats or 0),
+        "alpha": typed_alpha(form.alpha),
+        "calibration": visitor.chosen_calibration(form.calibration, card),
+        "ignore_controls": bool(form.ignore_controls),
+    }
+
+
+def _checked_preview(listed: PromptList, options: dict[str, Any]) -> Any:
+    preview = preview_audit(listed, **options)
+    if preview.clips > limit("MAX_PAGE_CLIPS"):
+        raise InputError(
+            f"That is {preview.clips:,} clips, and this page makes at most {limit('MAX_PAGE_CLIPS'):,} in one audit. "
+            "Use fewer prompts, repeats or settings, or the command line."
+        )
+    return preview
+
+
+def preview_view(form: Form, offer: Offer, visitor: Visitor) -> str:
+    listed = read_list(form)
+    return render("preview.html", listed=listed, preview=_checked_preview(listed, _options(form, offer, visitor)))
+
+
+def audit(
+    form: Form,
+    owner: str,
+    offer: Offer,
+    visitor: Visitor,
+    channel: Channel,
+    show: Callable[[Findings, list[str]], None],
+) -> None:
+    listed, options = read_list(form), _options(form, offer, visitor)
+    _checked_preview(listed, options)
+    # Whatever would make a different run makes a different folder. The rest only changes the report.
+    inputs = {
+        name: value for name, value in options.items() if name not in ("tolerance", "group_by", "ignore_controls")
+    }
+    inputs["judge"] = load_judge(options["judge"], channel.progress).revision
+    if form.audio_zip:
+        inputs["audio"] = hashlib.sha256(options["audio"].read_bytes()).hexdigest()
+    else:
+        inputs["model"] = load_model(options["model"], channel.progress).revision
+        inputs["calibration"] = options["calibration"] and options["calibration"].hash
+
+    with run_folder(owner, listed.sha256, listed.columns, form.template, form.sheet, inputs) as folder:
+        visitor.run, due = folder, time.monotonic() + _REDRAW_SECONDS
+
+        def so_far() -> Findings:
+            return Findings.of(*open_run(folder), options["tolerance"], options["group_by"])
+
+        def progress(stage: str, done: int, total: int) -> None:
+            nonlocal due
+            if stage == "Auditing" and 0 < done < total and (began := time.monotonic()) > due:
+                show(so_far(), [])
+                # Redrawing takes at most a tenth of the run, however large it grows.
+                due = time.monotonic() + max(_REDRAW_SECONDS, 9 * (time.monotonic() - began))
+            if not channel.stop.is_set():  # A stopped run still writes its report.
+                channel.progress(stage, done, total)
+
+        try:
+            show(run_audit(listed, folder, progress=progress, stop=channel.stop, **options), _downloads(folder))
+        except Stopped:
+            if (folder / "summary.json").exists():
+                show(so_far(), _downloads(folder))
+            raise
+
+
+def _downloads(folder: Path) -> list[str]:
+    return [
+        str(shutil.copyfile(folder / name, download_path(name)))
+        for name in ("report.html", "summary.json", "clips.csv")
+    ]
+
+
+def calibrate(form: Form, offer: Offer, visitor: Visitor, channel: Channel) -> tuple[str, str]:
+    """The result's markup, and the calibration's file."""
+    card, listed = offer.card(form.model), read_list(form)
+    options: dict[str, Any] = {
+        "settings": ("global", "adaptive", "balanced"),
+        "seed": int(form.seed or 0),
+        "judge": offer.judge(form.judge),
+    }
+    # A calibration asks for about four times its labels in all.
+    labels = max(500, min(card.dev_labels, limit("MAX_PAGE_CLIPS") // 4))
+    fitted = run_calibration(
+        card.name, dev=listed, labels=labels, progress=channel.progress, stop=channel.stop, **options
+    )
+    visitor.calibration, path = fitted, download_path(f"{form.model.replace('/', '-')}.json")
+    fitted.save(path)
+    return render("calibrated.html", calibration=fitted), str(path)
+
+
+def adopt(path: str, visitor: Visitor) -> Calibration:
+    visitor.calibration = Calibration.load(path)
+    return visitor.calibration
+
+
+def _finished_run(visitor: Visitor) -> Path:
+    if not (visitor.run and (visitor.run / FILE).exists()):
+        raise InputError("Run an audit first.")
+    return visitor.run
+
+
+def clips_view(group: str, visitor: Visitor) -> str:
+    """`group` is "stratum: NAME" or "descriptor: NAME"."""
+    folder, (kind, _, name) = _finished_run(visitor), (group or "").partition(": ")
+    clips = completed(open_run(folder).clips)
+    if kind not in ("stratum", "descriptor") or clips.empty:
+        return ""
+    column = clips[kind].where(clips[kind] != "", clips.description)
+    chosen = clips[column == name]
+    shown = chosen.groupby("setting", sort=False).head(_CLIPS_SHOWN).to_dict("records")
+    sounds = {file: playable(read_audio(folder / file))["src"] for file in {clip["audio"] for clip in shown} if file}
+    return render("clips.html", clips=shown, total=len(chosen), sounds=sounds)
+
+
+def audio_zip(visitor: Visitor) -> str:
+    folder, path = _finished_run(visitor), download_path("audio.zip")
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in [*folder.glob("audio/*.flac"), *folder.glob("clips.csv"), *folder.glob("report.html")]:
+            archive.write(file, file.relative_to(folder))
+    return str(path)

@@ -1,0 +1,76 @@
+"""The page, and how it is served."""
+
+import os
+from importlib import import_module
+from typing import Any
+
+import gradio as gr
+
+from ittsdemo.api.gating import gate
+from ittsdemo.errors import InputError
+from ittsdemo.limits import MAX_DESCRIPTION_CHARS, limit
+from ittsdemo.scoring.device import on_zero_gpu
+from ittsdemo.ui.audit_tab import AuditTab
+from ittsdemo.ui.hosting import Offer, prepare_zero_gpu, refuse_urls
+from ittsdemo.ui.listen_tab import ListenTab
+from ittsdemo.ui.playback import web_asset
+from ittsdemo.ui.results_tab import results_tab
+from ittsdemo.ui.visitors import leave
+
+# Uploads and downloads are swept this often, and deleted at this age, in seconds.
+_TEMPORARY_FILES = (600, 6 * 3600)
+
+
+def build_page(offer: Offer) -> gr.Blocks:
+    with gr.Blocks(title="ittsdemo", analytics_enabled=False, delete_cache=_TEMPORARY_FILES) as page:
+        gr.HTML(web_asset("header.html"), apply_default_css=False)
+        with gr.Tab("Listen"):
+            listening = ListenTab(offer)
+        with gr.Tab("Audit"):
+            AuditTab(offer, page, listening.pickers)
+        with gr.Tab("Results"):
+            results_tab()
+        page.unload(leave)
+
+        def decide(description: str, model: str = next(iter(offer.models))) -> dict[str, Any]:
+            """Whether a description states a gender, and the words that do."""
+            if len(description) > MAX_DESCRIPTION_CHARS or model not in offer.models:
+                raise gr.Error("The description is too long, or the model is not offered.", print_exception=False)
+            return gate(description, model=offer.card(model).name).as_json()
+
+        gr.api(decide, api_name="gate", concurrency_limit=None)
+    refuse_urls(page)
+    return page.queue(max_size=limit("MAX_QUEUE"))
+
+
+def launch(port: int | None = None, host: str | None = None, wait: bool = True) -> gr.Blocks:
+    """With no host, Gradio uses GRADIO_SERVER_NAME, which a Space sets, and otherwise loopback."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if on_zero_gpu():
+        import_module("spaces")  # It must patch torch before anything asks about CUDA.
+    offer = Offer()
+    prepare_zero_gpu(offer)
+    page = build_page(offer)
+    # System fonts: Gradio's usual ones are fetched from a third party by every visitor.
+    fonts = [gr.themes.Font(name) for name in ("system-ui", "sans-serif")]
+    theme = gr.themes.Default(
+        primary_hue="blue", neutral_hue="slate", font=fonts, font_mono=[gr.themes.Font("monospace")]
+    )
+    try:
+        page.launch(
+            server_name=host,
+            server_port=port,
+            theme=theme,
+            css=web_asset("common.css") + web_asset("page.css"),
+            max_file_size=limit("MAX_FILE_MB") * 10**6,
+            max_threads=2 * limit("MAX_LISTENERS") + limit("MAX_PAGE_AUDITS") + 16,
+            footer_links=["api"],
+            enable_monitoring=False,
+            ssr_mode=False,
+            prevent_thread_lock=not wait,
+        )
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"The page cannot be served on that address. Try another --port or --host. ({error})"
+        ) from error
+    return page

@@ -1,0 +1,112 @@
+"""Long work behind a Gradio event: its progress, partial results and errors, as they come."""
+
+import contextvars
+import html
+import inspect
+import queue
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import gradio as gr
+
+from ittsdemo.errors import Stopped, UserError, storage_message
+from ittsdemo.markup import render
+from ittsdemo.progress import duration
+
+Updates = dict[Any, Any]  # New values by component.
+_TICK = 0.25
+
+
+def notice(text: str, kind: str = "note", share: float | None = None) -> str:
+    return render("notice.html", text=text, kind=kind, share=share)
+
+
+class Channel:
+    """What work running in its own thread uses to reach the page."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        self.stop = stop
+        self.updates: queue.SimpleQueue[Updates | None] = queue.SimpleQueue()
+        self._began = self._latest = ("", 0, 0, 0.0)
+
+    def send(self, updates: Updates) -> None:
+        self.updates.put(updates)
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        if self.stop.is_set():
+            raise Stopped
+        self._latest = (stage, done, total, time.monotonic())
+        if stage != self._began[0] or done < self._began[1]:
+            self._began = self._latest
+
+    def status(self) -> str:
+        (stage, done, total, now), (_, first, _, began) = self._latest, self._began
+        if not total:
+            return notice(f"{stage}…", "busy") if stage else ""
+        left = (
+            f", about {duration((total - done) * (now - began) / (done - first))} left"
+            if done > first and now - began > 2
+            else ""
+        )
+        return notice(f"{stage}: {done:,} of {total:,}{left}", "busy", done / total)
+
+
+def streamed(
+    work: Callable[[Channel], None], stop: threading.Event, status: Any, drop_when_stopped: bool = True
+) -> Iterator[Updates]:
+    """With `drop_when_stopped`, nothing is shown after `stop`, so a stale result cannot replace a newer one."""
+    channel, pool, shown, own_status = Channel(stop), ThreadPoolExecutor(1), "", False
+    task = pool.submit(contextvars.copy_context().run, work, channel)
+    task.add_done_callback(lambda _: channel.updates.put(None))
+    pool.shutdown(wait=False)
+    last: Updates = {}
+    try:
+        while True:
+            try:
+                updates = channel.updates.get(timeout=_TICK)
+            except queue.Empty:
+                updates = {}
+            if stop.is_set() and drop_when_stopped:
+                yield {status: gr.skip()}
+                return
+            if updates is None:
+                break
+            last, own_status = last | updates, status in updates or own_status
+            if not own_status and (now := channel.status()) != shown:
+                updates[status] = shown = now
+            if updates:
+                yield updates
+        task.result()
+        # An API client gets only the last message, so it holds everything.
+        yield {status: ""} | last
+    except Stopped:
+        yield last | {status: notice("Stopped. What was finished is kept; start it again to resume.")}
+    except (UserError, OSError, sqlite3.Error) as error:
+        message = str(error) if isinstance(error, UserError) else storage_message(error)
+        yield {status: notice(message, "error")}
+        raise gr.Error(html.escape(message), visible=False, print_exception=False) from None
+    except Exception:
+        yield {status: notice("Something went wrong on the server. Its log has the details.", "error")}
+        raise
+    finally:
+        stop.set()
+
+
+def with_form(form: type, handler: Callable[..., Any]) -> Callable[..., Any]:
+    """`handler(form, request)` as a function of the form's fields, whose names the API then shows."""
+
+    def streaming(request: gr.Request, *values: Any) -> Iterator[Any]:
+        yield from handler(form(*values), request)
+
+    def plain(request: gr.Request, *values: Any) -> Any:
+        return handler(form(*values), request)
+
+    wrapper: Any = streaming if inspect.isgeneratorfunction(handler) else plain
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    fields = [inspect.Parameter(name, kind) for name in form._fields]  # type: ignore[attr-defined]
+    wrapper.__signature__ = inspect.Signature([inspect.Parameter("request", kind, annotation=gr.Request), *fields])
+    return wrapper
