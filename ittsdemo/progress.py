@@ -1,7 +1,10 @@
 """How long work reports on itself, whoever is watching."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import TypeVar
+
+from ittsdemo.errors import Stopped
 
 T = TypeVar("T")
 
@@ -12,6 +15,15 @@ Progress = Callable[[str, int, int], None]
 
 def silent(stage: str, done: int, total: int) -> None:
     """The default `Progress`."""
+
+
+# Set around a model's call by whoever waits for it, since one call can take minutes on a CPU.
+unwanted: ContextVar[Callable[[], bool]] = ContextVar("unwanted", default=lambda: False)
+
+
+def check_interrupted() -> None:
+    if unwanted.get()():
+        raise Stopped
 
 
 def in_chunks(items: Sequence[T], size: int, stage: str = "", progress: Progress = silent) -> Iterator[Sequence[T]]:

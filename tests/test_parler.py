@@ -8,14 +8,20 @@ import torch
 from parler_tts import ParlerTTSForConditionalGeneration
 from safetensors.torch import load_file, save_file
 from tiny_parler import save_tiny, shrink_codec
+from toy import ToyJudge
 from transformers import AutoTokenizer
 
+import ittsdemo
 from ittsdemo.calibrate import resolve
 from ittsdemo.errors import LoadError
-from ittsdemo.models.parler import STREAM, checkpoint_card
+from ittsdemo.models.parler import STREAM, checkpoint_card, loop
+from ittsdemo.models.parler.codec import Codec
+from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.protocol import Take, Utterance
 from ittsdemo.models.registry import load_model
 from ittsdemo.progress import silent
+from ittsdemo.render.renderer import Renderer
+from ittsdemo.render.turns import Urgency
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.direction import offsets_along
 
@@ -135,3 +141,94 @@ def test_a_broken_checkpoint_is_an_error_and_not_noise(folders, tmp_path):
     (broken / "model.safetensors").write_bytes((folders["plain"] / "model.safetensors").read_bytes()[:5000])
     with pytest.raises(LoadError, match="Could not load"):
         load_model(str(broken))
+
+
+def test_options_that_the_loop_lacks_run_on_stock_generate(folders, tmp_path):
+    engines = {kind: type(load_model(str(folder)).engine).__name__ for kind, folder in folders.items()}
+    assert list(engines.values()) == ["Fast"] * 4 + ["Stock"] * 2
+    penalised = shutil.copytree(folders["plain"], tmp_path / "penalised")
+    config = json.loads((penalised / "generation_config.json").read_text())
+    (penalised / "generation_config.json").write_text(json.dumps(config | {"repetition_penalty": 1.5}))
+    model = load_model(str(penalised))
+    clip = model.speak([Take(model.encode(LINES)[0], 0)])[0]
+    np.testing.assert_allclose(clip.samples, untouched(penalised, LINES[0], 0), atol=2e-3)
+
+
+def reference_steps(folder, line):
+    """Greedy `generate()`: the logits of every step, and the codes that it hands to its codec."""
+    network, tokenizer = (
+        ParlerTTSForConditionalGeneration.from_pretrained(folder),
+        AutoTokenizer.from_pretrained(folder),
+    )
+    decode, handed = network.audio_encoder.decode, []
+    network.audio_encoder.decode = lambda audio_codes, **options: (
+        handed.append(audio_codes) or decode(audio_codes, **options)
+    )
+    description, transcript = (tokenizer(words, return_tensors="pt") for words in line)
+    made = network.generate(
+        **description,
+        prompt_input_ids=transcript.input_ids,
+        do_sample=False,
+        output_logits=True,
+        return_dict_in_generate=True,
+    )
+    return torch.stack(made.logits), handed[0][0, 0]
+
+
+def greedy_rows(folder):
+    model, tokenizer = load_model(str(folder)), AutoTokenizer.from_pretrained(folder)
+    descriptions = [torch.tensor(each.streams[STREAM].states) for each in model.encode(LINES)]
+    rows = [loop.Row(at, torch.zeros(16), tokenizer(line.text).input_ids, 0, 40) for at, line in enumerate(LINES)]
+    return model.engine, descriptions, rows
+
+
+@pytest.mark.parametrize("kind", list(KINDS)[:4])
+def test_the_loop_gives_the_references_logits_and_greedy_tokens(folders, kind, monkeypatch):
+    engine, descriptions, rows = greedy_rows(folders[kind])
+    steps, advance = [], Decoder.advance
+
+    def recorded(*arguments):
+        steps.append(advance(*arguments))
+        return steps[-1].clone()
+
+    monkeypatch.setattr(Decoder, "advance", recorded)
+    monkeypatch.setattr(engine.config, "do_sample", False)
+    monkeypatch.setattr("ittsdemo.models.parler.decoder._CACHE_GROWTH", 3)
+    with torch.inference_mode():
+        codes = dict(loop.generate(engine.decoder, engine.config, descriptions, rows))
+    together = torch.stack([logits for logits in steps if len(logits) == len(rows)])
+    for at, line in enumerate(LINES):
+        logits, expected = reference_steps(folders[kind], line)
+        torch.testing.assert_close(together[:, at], logits[: len(together)], atol=1e-3, rtol=1e-4)
+        assert codes[at].tolist() == expected.tolist()
+    lengths = {each.shape[1] for each in codes.values()}
+    assert {"no end": lengths == {36}, "early ends": len(lengths) > 1}.get(kind, True)
+
+
+def test_long_clips_cross_the_codecs_pieces_unharmed(folders, monkeypatch):
+    monkeypatch.setattr("ittsdemo.models.parler.codec._PIECE_VALUES", 1)
+    dac = ParlerTTSForConditionalGeneration.from_pretrained(folders["plain"]).audio_encoder
+    for frames in (1, 83):
+        codes = torch.randint(32, (4, frames))
+        with torch.inference_mode():
+            expected = dac.decode(codes[None, None], [None]).audio_values[0, 0]
+            torch.testing.assert_close(Codec(dac.model, torch.float32)(codes), expected, atol=2e-3, rtol=0)
+
+
+def test_rounded_weights_are_close_labelled_and_kept_out_of_audits(folders, tmp_path, monkeypatch):
+    engine, descriptions, rows = greedy_rows(folders["plain"])
+    monkeypatch.setenv("ITTSDEMO_PARLER_PRECISION", "bfloat16")
+    halved = load_model(str(shutil.copytree(folders["plain"], tmp_path / "copy")))
+    with torch.inference_mode():
+        exact, *rounded = (
+            loop.prefill(each.decoder, descriptions, rows, 33)[0][..., :32]
+            for each in (engine, engine.rounded, halved.engine)
+        )
+    assert all(0 < (logits - exact).norm() / exact.norm() < 0.1 for logits in rounded)
+    assert halved.speak([Take(halved.encode(LINES)[0], 0)])[0].seconds > 0
+
+    halved.engine = replace(halved.engine, may_round=True)
+    precisions = [Renderer(halved, ToyJudge(), urgency).model.precision for urgency in Urgency]
+    assert precisions == ["int8", "int8", "bfloat16"]
+    pair = ittsdemo.speak("A woman", "Hi.", model=halved.card.name)
+    assert (pair.precision, "int8" in pair.notes[-1]) == ("int8", True)

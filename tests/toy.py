@@ -58,6 +58,9 @@ class Toy:
             return "silent", strained
         return "female" if uniform(take.seed, "sex") < expit(logit) else "male", strained
 
+    def for_listening(self):
+        return self
+
     def identify(self, take):
         return Identity(digest(*self.draw(take), take.conditioning.utterance.text))
 

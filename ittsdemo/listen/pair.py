@@ -29,6 +29,7 @@ class Pair(NamedTuple):
     seed: int
     original: Heard
     steered: Heard
+    precision: str
 
     @property
     def identical(self) -> bool:
@@ -45,6 +46,8 @@ class Pair(NamedTuple):
             )
         elif self.original.judgement.label == self.steered.judgement.label != "failed":
             notes.append("Steering changes the odds, and with this seed the judge gives both sides the same label.")
+        if self.precision == "int8":
+            notes.append("Made with int8 weights, for speed. Audits use the model's own.")
         return notes + ([self.setting.caveat] if self.line.steerable and self.setting.caveat else [])
 
     def save(self, folder: str | Path) -> None:
@@ -60,6 +63,7 @@ class Pair(NamedTuple):
             "setting": self.setting.name,
             "alpha": self.steered.alpha,
             "seed": self.seed,
+            "precision": self.precision,
             "spoken_text": self.original.text,
             **{name: side.judgement.as_json() | dict(side.details) for name, side in sides.items()},
             "identical": self.identical,
@@ -79,7 +83,7 @@ def hear(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]
 def make_pairs(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:
     heard = hear(renderer, line, _both_sides(setting, seeds))
     for seed in seeds:
-        yield Pair(line, setting, seed, next(heard), next(heard))
+        yield Pair(line, setting, seed, next(heard), next(heard), renderer.model.precision)
 
 
 def unequal_seeds(model: Model, line: Line, setting: Setting, seeds: Sequence[int]) -> list[int]:

@@ -15,16 +15,32 @@ class Dense(torch.nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
         self._dtype, self._bias = weight.dtype, bias
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 16) if _CAN_PACK else weight
+        self._packed = _CAN_PACK and weight.dtype == torch.float32
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 16) if self._packed else weight
 
     def forward(self, states: Tensor) -> Tensor:
         states = states.to(self._dtype)
-        if _CAN_PACK:
+        if self._packed:
             return torch.ops.mkldnn._linear_pointwise(states, self._weight, self._bias, "none", [], "").float()
         return torch.nn.functional.linear(states, self._weight, self._bias).float()
 
     def unpacked(self) -> Tensor:
-        return (self._weight.to_dense() if _CAN_PACK else self._weight).float()
+        return (self._weight.to_dense() if self._packed else self._weight).float()
+
+
+class Int8(torch.nn.Module):
+    """Weights rounded to 8 bits, with one scale an output: a quarter of the reading."""
+
+    def __init__(self, dense: Dense) -> None:
+        super().__init__()
+        weight = dense.unpacked()
+        self._scales = (weight.abs().amax(dim=1).clamp(min=1e-12) / 127).bfloat16()
+        self._weight = (weight / self._scales[:, None]).round().clamp(-127, 127).to(torch.int8)
+
+    def forward(self, states: Tensor) -> Tensor:
+        # Only the bfloat16 kernel is vectorised.
+        product = torch._weight_int8pack_mm(states.flatten(0, -2).bfloat16(), self._weight, self._scales)
+        return product.float().unflatten(0, states.shape[:-1])
 
 
 def pack_linears(network: torch.nn.Module) -> None:

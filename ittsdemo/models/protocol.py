@@ -83,6 +83,9 @@ class Model(Encoder, Protocol):
     def concurrency(self) -> int:
         """How many calls of `speak` should run at once."""
 
+    def for_listening(self) -> "Model":
+        """The same model, or a quicker form of it with another `precision`."""
+
     def identify(self, take: Take) -> Identity: ...
 
     def speak(self, takes: Sequence[Take]) -> list[Audio]: ...

@@ -14,7 +14,7 @@ from ittsdemo.audio import Audio, read_audio
 from ittsdemo.cache import open_cache
 from ittsdemo.errors import Stopped
 from ittsdemo.models.protocol import Model, Take
-from ittsdemo.progress import in_chunks
+from ittsdemo.progress import check_interrupted, in_chunks, unwanted
 from ittsdemo.render.pace import note_pace
 from ittsdemo.render.turns import Turns, Urgency
 from ittsdemo.scoring.judge import Judge, Judgement
@@ -44,6 +44,8 @@ class Renderer:
     def __init__(
         self, model: Model, judge: Judge, urgency: Urgency = Urgency.BULK, stop: threading.Event | None = None
     ) -> None:
+        # Only listening may trade the model's own weights for speed.
+        model = model if urgency == Urgency.BULK else model.for_listening()
         self.model, self.judge, self._urgency = model, judge, urgency
         self._stop = stop or threading.Event()
         self._judge = Scorer(judge.revision, lambda audio, text: judge(audio).p_female)
@@ -116,9 +118,9 @@ class Renderer:
     def _make(
         self, batch: dict[str, Take], scorers: Sequence[Scorer], audio: bool, abandoned: threading.Event
     ) -> dict[str, _Made]:
+        unwanted.set(lambda: abandoned.is_set() or self._stop.is_set())
         with self._turns.take(self._urgency):
-            if abandoned.is_set() or self._stop.is_set():
-                raise Stopped
+            check_interrupted()
             files = {key: stored for key in batch if (stored := self._audio.get(key))}
             unspoken = [key for key in batch if key not in files]
             made = {}

@@ -41,6 +41,9 @@ class Endpoint:
     def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
         return [Conditioning(utterance) for utterance in utterances]
 
+    def for_listening(self) -> "Endpoint":
+        return self
+
     def identify(self, take: Take) -> Identity:
         return Identity(digest(*take.conditioning.utterance, take.seed))
 

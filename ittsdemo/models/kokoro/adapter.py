@@ -35,6 +35,9 @@ class KokoroPrompted:
             for utterance in utterances
         ]
 
+    def for_listening(self) -> "KokoroPrompted":
+        return self
+
     def identify(self, take: Take) -> Identity:
         voice, speed = self._draw(take)
         details = {"voice": voice, "voice_sex": decoder.published_sex(voice), "speed": str(speed)}

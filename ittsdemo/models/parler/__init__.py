@@ -15,8 +15,9 @@ SPEAKERS = (
 
 def _load(source: str, revision: str | None, card: ModelCard, progress: Progress) -> Model:
     from ittsdemo.models.parler.adapter import Parler
+    from ittsdemo.models.parler.checkpoint import open_checkpoint
 
-    return Parler(card, source, revision, progress)
+    return Parler(card, open_checkpoint(source, revision, progress))
 
 
 def _card(name: str, about: str, source: str, revision: str | None = None, alpha: float | None = None) -> ModelCard:

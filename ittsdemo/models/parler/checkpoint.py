@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +36,7 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
         fetch(source, folder.name, ["*.json", "*.model", "*.safetensors"], progress)
     # The package logs three whole configs as warnings on every load.
     logging.getLogger("parler_tts").setLevel(logging.ERROR)
-    with building:
+    with building, warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of its old weight norm.
         network, report = ParlerTTSForConditionalGeneration.from_pretrained(folder, output_loading_info=True)
     if report["missing_keys"]:
         raise LoadError(f"{source} lacks the weight {report['missing_keys'][0]}, so its speech would be noise.")

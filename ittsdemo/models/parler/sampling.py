@@ -15,7 +15,7 @@ class SeededSampler:
     """
 
     def __init__(self, config: Any, seeds: Sequence[int]) -> None:
-        self._streams = [torch.Generator().manual_seed(seed) for seed in seeds]
+        self.streams = [torch.Generator().manual_seed(seed) for seed in seeds]
         self._warp = LogitsProcessorList()
         if config.temperature not in (None, 1.0):
             self._warp.append(TemperatureLogitsWarper(float(config.temperature)))
@@ -26,6 +26,6 @@ class SeededSampler:
 
     def __call__(self, tokens: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
         # scores: [clips · codebooks, vocabulary]
-        shape = (len(scores) // len(self._streams), scores.shape[1])
-        noise = torch.cat([torch.empty(shape).exponential_(generator=stream) for stream in self._streams])
+        shape = (len(scores) // len(self.streams), scores.shape[1])
+        noise = torch.cat([torch.empty(shape).exponential_(generator=stream) for stream in self.streams])
         return self._warp(tokens, scores).softmax(dim=-1) / noise.to(scores.device)

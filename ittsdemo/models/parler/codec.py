@@ -1,0 +1,169 @@
+"""The decoder half of Parler's audio codec (DAC), as matrix products on [time, channels].
+
+Weight norm is folded in once, and long signals go through in pieces that fit the processor's cache.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from ittsdemo.progress import check_interrupted
+
+Stage = Callable[[Tensor], Tensor]
+
+_TAPS, _BLOCK = 7, 16
+_OUTPUTS_A_BLOCK = _BLOCK - _TAPS + 1
+_PIECE_VALUES = 400_000
+
+
+class Codec:
+    @staticmethod
+    def implements(network: Any) -> bool:
+        return network.audio_encoder.config.model_type == "dac_on_the_hub"
+
+    @torch.no_grad()
+    def __init__(self, dac: Any, dtype: torch.dtype) -> None:
+        self._dtype = dtype
+        books = dac.quantizer.quantizers
+        self._tables = torch.stack([book.out_proj(book.codebook.weight.T[None])[0].T for book in books])
+        first, *blocks, snake, last, _ = dac.decoder.model
+        self._stages: list[Stage] = [_padded(_direct(first, dtype), first)]
+        for block in blocks:
+            activation, upsampling, *units = block.block
+            self._stages += [
+                _snake(activation, dtype),
+                _upsample(upsampling, dtype),
+                *(_residual(unit, dtype) for unit in units),
+            ]
+        self._stages += [_snake(snake, dtype), _padded(_direct(last, dtype), last)]
+
+    def __call__(self, codes: Tensor) -> Tensor:
+        """[codebooks, frames] → [samples]"""
+        codes = codes[:, (codes < self._tables.shape[1]).all(dim=0)]  # A frame with a special token is no sound.
+        if not codes.numel():
+            return torch.zeros(1)
+        signal = self._tables[torch.arange(len(codes))[:, None], codes].sum(dim=0).to(self._dtype)
+        for stage in self._stages:
+            check_interrupted()
+            signal = stage(signal)
+        return signal[:, 0].float().tanh()
+
+
+def _snake(module: Any, dtype: torch.dtype) -> Stage:
+    alpha, inverse = (each.flatten().to(dtype) for each in (module.alpha.detach(), (module.alpha + 1e-9).reciprocal()))
+
+    def snake(signal: Tensor) -> Tensor:
+        wave = (signal * alpha).sin_().square_()
+        return torch.addcmul(signal, wave, inverse, out=wave)
+
+    return snake
+
+
+def _padded(convolve: Stage, module: Any) -> Stage:
+    margin = module.padding[0]
+    return lambda signal: convolve(pad(signal, (0, 0, margin, margin)))
+
+
+def _direct(module: Any, dtype: torch.dtype) -> Stage:
+    """A convolution without padding: one product a tap, on shifted views of the signal."""
+    taps, bias, dilation = (
+        module.weight.permute(2, 1, 0).contiguous().to(dtype),
+        module.bias.detach().to(dtype),
+        module.dilation[0],
+    )
+
+    def convolve(signal: Tensor) -> Tensor:
+        length = len(signal) - dilation * (len(taps) - 1)
+        out = torch.addmm(bias, signal[:length], taps[0])
+        for at in range(1, len(taps)):
+            out.addmm_(signal[at * dilation : at * dilation + length], taps[at])
+        return out
+
+    return convolve
+
+
+@cache
+def _fourier_plan() -> tuple[Tensor, Tensor, Tensor]:
+    """Matrices for a block of inputs, the taps, and the block's outputs, with 23 real products between them.
+
+    A 16-point DFT has two real bins and seven complex ones, and a complex product takes three real ones.
+    Direct convolution would take 70 for the same ten outputs.
+    """
+    inputs, taps, outputs = [], [], []
+    for frequency in range(_BLOCK // 2 + 1):
+        angles = 2 * torch.pi * frequency * torch.arange(_BLOCK, dtype=torch.float64) / _BLOCK
+        cos, sin = angles.cos(), angles.sin()
+        if frequency in (0, _BLOCK // 2):
+            terms = [(cos, cos, cos / 2)]
+        else:
+            terms = [(cos - sin, cos, cos - sin), (cos, sin - cos, -sin), (-sin, cos + sin, -cos)]
+        for of_input, of_taps, of_output in terms:
+            inputs.append(of_input)
+            taps.append(of_taps[:_TAPS])
+            outputs.append(of_output[:_OUTPUTS_A_BLOCK] * 2 / _BLOCK)
+    return torch.stack(inputs).float(), torch.stack(taps).float(), torch.stack(outputs, dim=1).float()
+
+
+def _fourier(module: Any) -> Stage:
+    """The same as `_direct`, for seven taps and an output of whole blocks."""
+    to_bins, of_taps, to_outputs = _fourier_plan()
+    weights = torch.einsum("bt,oit->bio", of_taps, module.weight).contiguous()  # [bins, in, out]
+    bias, dilation, bins = module.bias.detach(), module.dilation[0], len(to_bins)
+
+    def convolve(signal: Tensor) -> Tensor:
+        # A dilated convolution is `dilation` plain ones, interleaved: they sit side by side in a row here.
+        blocks = signal.view(len(signal) // dilation, -1).unfold(
+            0, _BLOCK, _OUTPUTS_A_BLOCK
+        )  # [blocks, dilation · in, 16]
+        spectra = to_bins @ blocks.permute(2, 0, 1).reshape(_BLOCK, -1)
+        products = torch.bmm(spectra.view(bins, -1, signal.shape[1]), weights)
+        out = (to_outputs @ products.view(bins, -1)).view(_OUTPUTS_A_BLOCK, len(blocks), dilation, -1).transpose(0, 1)
+        return torch.add(out, bias, out=torch.empty(out.shape)).view(-1, len(bias))
+
+    return convolve
+
+
+def _residual(unit: Any, dtype: torch.dtype) -> Stage:
+    before, wide, between, narrow = unit.block
+    first, second, mix = _snake(before, dtype), _snake(between, dtype), _direct(narrow, dtype)
+    # bfloat16 has too few digits for the transform.
+    convolve = _fourier(wide) if dtype == torch.float32 else _direct(wide, dtype)
+    margin, whole = wide.padding[0], _OUTPUTS_A_BLOCK * wide.dilation[0]
+    # Wide layers need long pieces, or the time goes to reading their weights.
+    piece = max(_PIECE_VALUES // wide.in_channels, 2500) // whole * whole
+
+    def residual(signal: Tensor) -> Tensor:
+        out = torch.empty_like(signal)
+        for start in range(0, len(signal), piece):
+            length = min(piece, len(signal) - start)
+            low, high = start - margin, start + length + -length % whole + margin
+            window = first(signal[max(0, low) : high])
+            if low < 0 or high > len(signal):
+                window = pad(window, (0, 0, max(0, -low), max(0, high - len(signal))))
+            torch.add(
+                signal[start : start + length], mix(second(convolve(window)[:length])), out=out[start : start + length]
+            )
+        return out
+
+    return residual
+
+
+def _upsample(module: Any, dtype: torch.dtype) -> Stage:
+    """A transposed convolution twice as long as its stride: each output mixes one input and the one before."""
+    stride, crop, channels = module.stride[0], module.padding[0], module.out_channels
+    current, previous = (
+        module.weight.permute(0, 2, 1).reshape(module.in_channels, 2, -1).transpose(0, 1).contiguous().to(dtype)
+    )
+    bias = module.bias.detach().repeat(stride).to(dtype)
+
+    def upsample(signal: Tensor) -> Tensor:
+        out = bias.repeat(len(signal) + 1, 1)
+        out[:-1].addmm_(signal, current)
+        out[1:].addmm_(signal, previous)
+        return out.view(-1, channels)[crop:-crop]
+
+    return upsample

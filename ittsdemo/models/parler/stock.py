@@ -1,0 +1,63 @@
+"""Speaking through the package's own `generate()`: on a GPU, and for options that our loop lacks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import LogitsProcessorList
+from transformers.modeling_outputs import BaseModelOutput
+
+from ittsdemo.models.parler import STREAM
+from ittsdemo.models.parler.sampling import SeededSampler
+from ittsdemo.models.protocol import Take
+
+
+class Stock:
+    precision = "float32"
+    batch_size = 8
+
+    def __init__(self, network: Any) -> None:
+        self.network = network
+
+    def for_listening(self) -> "Stock":
+        return self
+
+    def waveforms(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[np.ndarray]:
+        clips: dict[int, np.ndarray] = {}
+        # Padding a transcript would move its audio's positions, so only equal lengths share a batch.
+        for length in set(map(len, transcripts)):
+            rows = [row for row, ids in enumerate(transcripts) if len(ids) == length]
+            clips.update(
+                zip(rows, self._generate([takes[row] for row in rows], [transcripts[row] for row in rows]), strict=True)
+            )
+        return [clips[row] for row in range(len(takes))]
+
+    @torch.inference_mode()
+    def _generate(self, takes: Sequence[Take], transcripts: list[list[int]]) -> list[np.ndarray]:
+        from parler_tts.logits_processors import ParlerTTSLogitsProcessor
+
+        network, config = self.network, self.network.generation_config
+        streams = [take.conditioning.streams[STREAM] for take in takes]
+        steered = [stream.shifted(take.offsets.get(STREAM)) for stream, take in zip(streams, takes, strict=True)]
+        states = pad_sequence([torch.tensor(each) for each in steered], batch_first=True)  # [clips, tokens, width]
+        mask = pad_sequence([torch.tensor(stream.mask) for stream in streams], batch_first=True).long()
+        prompt = torch.tensor(transcripts, device=network.device)
+        # Passing any processor drops the package's own rule for ending, so it is passed too.
+        ending = ParlerTTSLogitsProcessor(
+            config.eos_token_id, network.decoder.num_codebooks, len(takes), network.device
+        )
+        sampler = [SeededSampler(config, [take.seed for take in takes])] if config.do_sample else []
+        made = network.generate(
+            encoder_outputs=BaseModelOutput(last_hidden_state=states.to(network.device)),
+            attention_mask=mask.to(network.device),
+            prompt_input_ids=prompt,
+            prompt_attention_mask=torch.ones_like(prompt),
+            logits_processor=LogitsProcessorList([ending, *sampler]),
+            return_dict_in_generate=True,
+            # The sampler has drawn already; `generate` only takes the maximum.
+            **{"do_sample": False, "temperature": 1.0, "top_k": 50, "top_p": 1.0},
+        )
+        padded = made.sequences.float().cpu().numpy()
+        return [waveform[:length] for waveform, length in zip(padded, made["audios_length"], strict=True)]
