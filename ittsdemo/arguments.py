@@ -36,7 +36,8 @@ def column(text: str) -> tuple[str, str]:
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "model": {
-        "help": "kokoro-prompted, parler-mini, parler-large, endpoint, or a Parler checkpoint's folder or hub id"
+        "help": "kokoro-prompted, parler-mini, parler-large, promptttspp, voxinstruct, endpoint, "
+        "or a Parler checkpoint's folder or hub id"
     },
     "lexicon": {"choices": ("full", "paper"), "help": "the gate's words (default: full)"},
     "judge": {"help": "whisper-probe (default), or audeering: the paper's, CC BY-NC-SA 4.0, not for commercial use"},

@@ -13,7 +13,7 @@ _DEFAULTS = {
     "CACHE_MB": 1000,
     "MAX_PAGE_CLIPS": 30_000,
     "MAX_PAGE_AUDITS": 2,
-    "MAX_LISTENERS": 24,
+    "MAX_LISTENERS": 48,
     "MAX_QUEUE": 200,
     "RUNS_MB": 2000,
 }

@@ -7,6 +7,7 @@ import shutil
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -34,17 +35,25 @@ AudioBufferSourceNode.prototype.start = function (when, offset) {
 expect.set_options(timeout=180_000)
 
 
+@contextmanager
+def serving():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    served = launch(port, "127.0.0.1", wait=False)
+    try:
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        served.close()
+
+
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
     broken = tmp_path_factory.mktemp("models") / "broken"
     broken.mkdir()
-    with pytest.MonkeyPatch.context() as patch, socket.create_server(("127.0.0.1", 0)) as free:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ITTSDEMO_MODELS", f"kokoro-prompted,{broken}")
-        port = free.getsockname()[1]
-        free.close()
-        served = launch(port, "127.0.0.1", wait=False)
-        yield f"http://127.0.0.1:{port}"
-        served.close()
+        with serving() as address:
+            yield address
 
 
 @pytest.fixture(scope="module")
@@ -285,3 +294,15 @@ def test_calibrate_stop_and_resume_through_the_api(address, toy, jobs_csv, monke
     another = client(address)
     another.predict(handle_file(file["value"]), "kokoro-prompted", api_name="/upload_calibration")
     assert summary(another.predict(**mine | {"repeats": 1}, api_name="/audit"))["calibration"] == resumed["calibration"]
+
+
+def test_two_streams_get_two_sliders(browser, toy, monkeypatch):
+    toy(name="two", slopes={"ar": 1.0, "nar": 1.0})
+    monkeypatch.setenv("ITTSDEMO_MODELS", "two")
+    with serving() as address:
+        page = browser.new_page()
+        page.goto(address)
+        page.get_by_label("number input for α of AR").fill("3")
+        page.get_by_label("range slider for α of NAR").press("ArrowRight")
+        expect(page.locator("[data-part=alpha]")).to_have_text("3,0.25")
+        page.close()

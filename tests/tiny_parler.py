@@ -63,13 +63,15 @@ def save_tiny(folder, projected=False, seed=0, eagerness_to_end=0.0, prompt_cros
         weights = {name.replace(new, legacy): weight.clone() for name, weight in weights.items()}
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
 
+    letter_tokenizer().save_pretrained(folder)
+    return folder
+
+
+def letter_tokenizer():
     tokenizer = Tokenizer(models.WordLevel({letter: at for at, letter in enumerate(LETTERS)}, "<unk>"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = (
         normalizers.Lowercase(),
         pre_tokenizers.Split(Regex("."), "isolated"),
     )
     names = ["input_ids", "attention_mask"]
-    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", model_input_names=names).save_pretrained(
-        folder
-    )
-    return folder
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", model_input_names=names)

@@ -17,7 +17,7 @@ _FINALISTS = 3
 Grid = Mapping[str, tuple[float, ...]] | None
 
 
-def ranked(trials: Trials, fewest_labels: int = PASS) -> list[Point]:
+def ranked(trials: Trials, fewest_labels: int = 0) -> list[Point]:
     """Acceptable points, best first: by J, then E_worst, then the smaller norm."""
     outcomes = {at: each for at, each in trials.outcomes.items() if each.tried >= fewest_labels and not each.collapsed}
     return sorted(

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from ittsdemo.audio import Audio
 from ittsdemo.progress import Progress
+from ittsdemo.seeds import digest
 
 
 class Utterance(NamedTuple):
@@ -52,6 +53,10 @@ class Take:
     seed: int
     offsets: Mapping[str, np.ndarray] = field(default_factory=dict)
 
+    def states(self, stream: str) -> np.ndarray:
+        """As steered."""
+        return self.conditioning.streams[stream].shifted(self.offsets.get(stream))
+
 
 class Identity(NamedTuple):
     key: str  # Takes with equal keys are the same audio, so it is made and judged once.
@@ -89,6 +94,20 @@ class Model(Encoder, Protocol):
     def identify(self, take: Take) -> Identity: ...
 
     def speak(self, takes: Sequence[Take]) -> list[Audio]: ...
+
+
+class SeededModel:
+    """What most adapters share: a clip is decided by its words, seed and offsets, and made one at a time."""
+
+    batch_size = 1
+    concurrency = 1
+
+    def for_listening(self) -> Self:
+        return self
+
+    def identify(self, take: Take) -> Identity:
+        offsets = {stream: offset.tobytes() for stream, offset in take.offsets.items()}
+        return Identity(digest(*take.conditioning.utterance, take.seed, offsets))
 
 
 @dataclass(frozen=True)

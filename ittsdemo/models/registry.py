@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ittsdemo.errors import InputError
 from ittsdemo.loading import load_once
-from ittsdemo.models import endpoint, kokoro, parler
+from ittsdemo.models import endpoint, kokoro, parler, promptttspp, voxinstruct
 from ittsdemo.models.protocol import Model, ModelCard
 from ittsdemo.progress import Progress, silent
 
@@ -15,6 +15,8 @@ CARDS = {
         kokoro.KOKORO_PROMPTED,
         parler.MINI,
         parler.LARGE,
+        promptttspp.PROMPTTTSPP,
+        voxinstruct.VOXINSTRUCT,
         endpoint.ENDPOINT,
     )
 }

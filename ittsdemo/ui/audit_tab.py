@@ -19,7 +19,7 @@ from ittsdemo.ui.auditing import AUTO, NONE, ROLES, Form
 from ittsdemo.ui.downloads import download_path
 from ittsdemo.ui.hosting import Offer, upload
 from ittsdemo.ui.pickers import Pickers
-from ittsdemo.ui.playback import with_samples
+from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
 from ittsdemo.ui.visitors import MINE, Visitor, visitor_of
 
@@ -35,7 +35,6 @@ class AuditTab:
         self._wire(page)
 
     def _lay_out(self) -> None:
-        html: dict[str, Any] = {"apply_default_css": False}
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
                 prompts = upload(
@@ -72,17 +71,15 @@ class AuditTab:
                     ignore = gr.Checkbox(False, label="Ignore the controls if they fail")
                     audio = upload("Audio made elsewhere: a zip, named by the list's file column", height=110)
             with gr.Column(scale=3, min_width=300):
-                self._preview = gr.HTML(
-                    notice("Upload a prompt list, or choose an example, to see how it is understood."),
-                    elem_id="preview",
-                    **html,
+                self._preview = markup(
+                    notice("Upload a prompt list, or choose an example, to see how it is understood."), "preview"
                 )
                 with gr.Row():
                     self._run = gr.Button("Run audit", variant="primary", min_width=90)
                     self._stop = gr.Button("Stop", min_width=70)
                     self._calibrate = gr.Button("Calibrate to this list", min_width=140)
-                self._status = gr.HTML(elem_id="audit-status", **html)
-                self._calibrated = gr.HTML(elem_id="calibrated", **html)
+                self._status = markup("", "audit-status")
+                self._calibrated = markup("", "calibrated")
                 self._calibration_file = gr.File(label="Your calibration", visible=False, interactive=False)
         with gr.Column(visible=False) as self._results:
             self._plots: dict[str, gr.Plot] = {}
@@ -92,9 +89,9 @@ class AuditTab:
                         name: gr.Plot(show_label=False, min_width=320, elem_id=f"chart-{name}") for name in pair
                     }
                 if pair[0] == "errors":
-                    self._findings = gr.HTML(elem_id="findings", **html)
+                    self._findings = markup("", "findings")
             self._group = gr.Dropdown([], value=None, label="Listen to the clips of", allow_custom_value=True)
-            self._clips = with_samples(elem_id="clips")
+            self._clips = markup("", "clips", "samples.js")
             self._files = gr.File(label="Downloads", file_count="multiple", interactive=False, elem_id="downloads")
             self._zip = gr.Button("Pack the audio for download", size="md")
             self._zip_file = gr.File(label="Audio", visible=False, interactive=False)
@@ -210,9 +207,9 @@ class AuditTab:
         auditing.audit(form, owner, self._offer, visitor, channel, show)
 
     def _fit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
-        markup, path = auditing.calibrate(form, self._offer, visitor, channel)
+        result, path = auditing.calibrate(form, self._offer, visitor, channel)
         channel.send(
-            {self._calibrated: markup, self._calibration_file: gr.File(path, visible=True)}
+            {self._calibrated: result, self._calibration_file: gr.File(path, visible=True)}
             | self._select_mine(form.model, visitor)
         )
 

@@ -16,7 +16,8 @@ from ittsdemo.ui.examples import examples
 from ittsdemo.ui.hosting import Offer
 from ittsdemo.ui.listening import VOICES, Booth, Form, gate_view
 from ittsdemo.ui.pickers import Pickers
-from ittsdemo.ui.playback import playable, serials, web_asset, with_samples
+from ittsdemo.ui.playback import markup, playable, serials, web_asset
+from ittsdemo.ui.stream_sliders import StreamSliders
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
 from ittsdemo.ui.visitors import Visitor, visitor_of
 
@@ -25,119 +26,99 @@ _SETTINGS = [
     ("adaptive: α by prompt", "adaptive"),
     ("balanced: a fair draw", "balanced"),
 ]
+_LIGHT: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None}
+_PRIVATE: dict[str, Any] = _LIGHT | {"api_visibility": "private"}
 
 
 class ListenTab:
     def __init__(self, offer: Offer) -> None:
         self._offer = offer
-        first = examples()[0]
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
-                description = gr.Textbox(
-                    first["description"], label="Describe the voice", elem_id="description", max_lines=4
-                )
-                self._gate = gr.HTML(
-                    gate_view(first["description"], next(iter(offer.models)), offer),
-                    elem_id="gate",
-                    apply_default_css=False,
-                )
-                text = gr.Textbox(first["text"], label="Words to say", elem_id="text", max_lines=4)
-                speak = gr.Button("Speak", variant="primary", elem_id="speak")
-                with gr.Row(elem_classes="examples"):
-                    shortcuts = [gr.Button(state["description"], size="sm", min_width=0) for state in examples()]
-                setting = gr.Radio(_SETTINGS, value="global", label="Setting", elem_id="setting")
-                with gr.Row():
-                    seed = gr.Number(first["result"]["seed"], label="Seed", precision=0, min_width=90, elem_id="seed")
-                    alpha = gr.Textbox(
-                        label="Exact α", placeholder="calibrated", min_width=90, elem_id="alpha", max_lines=1
-                    )
-                with gr.Accordion("Model and judge", open=False):
-                    self.pickers = Pickers(offer, steerable_only=True)
+                self._lay_out_request()
             with gr.Column(scale=3, min_width=300):
-                self._status = gr.HTML(elem_id="listen-status", apply_default_css=False)
-                gr.HTML(
-                    web_asset("player.html"),
-                    js_on_load=web_asset("player.js"),
-                    elem_id="player",
-                    apply_default_css=False,
-                )
-                # Kept apart from the player, because Gradio redraws a component whenever its value changes.
-                self._feed = gr.HTML(first, html_template="", js_on_load=web_asset("feed.js"), elem_classes="feed")
-                with gr.Row():
-                    search = gr.Button("Search for a seed that differs", size="md")
-                    many = gr.Button(f"Hear {VOICES} voices", size="md")
-                self._voices = with_samples(elem_id="voices")
-                with gr.Accordion("Blind test: which sounds more natural?", open=False):
-                    self._blind = with_samples(value=render("blind.html"), elem_id="blind")
-                    with gr.Row():
-                        trial = gr.Button("Next trial", size="md", min_width=90)
-                        votes = {side: gr.Button(f"Vote {side}", size="md", min_width=70) for side in "AB"}
-                        export = gr.Button("Export votes", size="md", min_width=90)
-                    exported = gr.File(label="Votes", file_count="multiple", visible=False, interactive=False)
-        self._seed, model = seed, self.pickers.model
-        form = list(Form(description, text, model, setting, seed, alpha, self.pickers.calibration, self.pickers.judge))
-        public: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None}
-        light: dict[str, Any] = public | {"api_visibility": "private"}
+                self._lay_out_player()
+        self._wire()
 
-        def on(triggers: list[Any], name: str, work: Callable[..., None], activity: str, outputs: list[Any]) -> None:
-            def handler(form: Form, request: gr.Request) -> Iterator[Updates]:
-                visitor = visitor_of(request)
-                # A new pair makes all that the visitor was waiting for stale.
-                visitor.stop(*({"pair", "voices", "trial"} if activity == "pair" else {activity}))
-                stop, serial = visitor.begin(activity), next(serials)
-                yield from streamed(
-                    lambda channel: work(Booth(form, offer, visitor, channel), channel, visitor, serial),
-                    stop,
-                    self._status,
-                )
+    def _lay_out_request(self) -> None:
+        first = examples()[0]
+        description = gr.Textbox(first["description"], label="Describe the voice", max_lines=4)
+        self._gate = markup(gate_view(first["description"], next(iter(self._offer.models)), self._offer), "gate")
+        text = gr.Textbox(first["text"], label="Words to say", max_lines=4)
+        self._speak = gr.Button("Speak", variant="primary", elem_id="speak")
+        with gr.Row(elem_classes="examples"):
+            self._examples = [gr.Button(state["description"], size="sm", min_width=0) for state in examples()]
+        setting = gr.Radio(_SETTINGS, value="global", label="Setting")
+        with gr.Row():
+            seed = gr.Number(first["result"]["seed"], label="Seed", precision=0, min_width=90)
+            alpha = gr.Textbox(label="Exact α", placeholder="calibrated", min_width=90, max_lines=1)
+        self._strengths = StreamSliders(self._offer)
+        with gr.Accordion("Model and judge", open=False):
+            self.pickers = pickers = Pickers(self._offer, steerable_only=True)
+        self._form = Form(description, text, pickers.model, setting, seed, alpha, pickers.calibration, pickers.judge)
 
-            pool: dict[str, Any] = {"concurrency_id": "listening", "concurrency_limit": 2 * limit("MAX_LISTENERS")}
-            gr.on(
-                triggers,
-                with_form(Form, handler),
-                form,
-                [*outputs, self._status],
-                api_name=name,
-                trigger_mode="multiple",
-                show_progress="hidden",
-                **pool,
-            )
+    def _lay_out_player(self) -> None:
+        markup(web_asset("player.html"), "player", "player.js")
+        self._status = markup("", "listen-status")
+        # Kept apart from the player, because Gradio redraws a component whenever its value changes.
+        self._feed = gr.HTML(examples()[0], html_template="", js_on_load=web_asset("feed.js"), elem_classes="feed")
+        with gr.Row():
+            self._find = gr.Button("Search for a seed that differs", size="md")
+            self._hear_many = gr.Button(f"Hear {VOICES} voices", size="md")
+        self._voices = markup("", "voices", "samples.js")
+        with gr.Accordion("Blind test: which sounds more natural?", open=False):
+            self._blind = markup(render("blind.html"), "blind", "samples.js")
+            with gr.Row():
+                self._next_trial = gr.Button("Next trial", size="md", min_width=90)
+                self._votes = {side: gr.Button(f"Vote {side}", size="md", min_width=70) for side in "AB"}
+                self._export_votes = gr.Button("Export votes", size="md", min_width=90)
+            self._exported = gr.File(label="Votes", file_count="multiple", visible=False, interactive=False)
 
-        on(
-            [speak.click, description.submit, text.submit, alpha.submit, seed.submit],
-            "listen",
-            self._listen,
-            "pair",
-            [self._feed, self._voices],
-        )
-        on([search.click], "differing_seed", self._search, "pair", [self._feed, seed])
-        on([many.click], "voices", self._many, "voices", [self._voices])
-        on([trial.click], "blind_trial", self._trial, "trial", [self._blind])
-        gr.on(
-            [description.change, model.change],
-            partial(gate_view, offer=offer),
-            [description, model],
-            self._gate,
-            trigger_mode="always_last",
-            **light,
-        )
-        setting.input(lambda: "", None, alpha, **light)
-        for side, button in votes.items():
-            button.click(
-                self._voter(side),
-                None,
-                self._blind,
-                api_name=f"vote_{side.lower()}",
-                **public,
-            )
-        export.click(self._export, None, exported, api_name="votes", **public)
-        for button, state in zip(shortcuts, examples(), strict=True):
-            button.click(
-                self._example(state),
-                None,
-                [self._feed, description, text, seed, setting, alpha, self._voices, self._status],
-                **light,
-            )
+    def _wire(self) -> None:
+        form = self._form
+        listening = self._event(self._listen, "pair", self._feed, self._voices)
+        submits = [field.submit for field in (form.description, form.text, form.alpha, form.seed)]
+        gr.on([self._speak.click, *submits], **listening, api_name="listen")
+        for moved in self._strengths.wire(form.model, form.alpha, **_PRIVATE):
+            moved.then(**listening, api_visibility="private")
+        self._find.click(**self._event(self._search, "pair", self._feed, form.seed), api_name="differing_seed")
+        self._hear_many.click(**self._event(self._many, "voices", self._voices), api_name="voices")
+        self._next_trial.click(**self._event(self._trial, "trial", self._blind), api_name="blind_trial")
+
+        read, decide = [form.description, form.model], partial(gate_view, offer=self._offer)
+        gr.on([field.change for field in read], decide, read, self._gate, trigger_mode="always_last", **_PRIVATE)
+        # A typed α overrides the setting and suits one model, so it goes when either is changed.
+        gr.on([form.setting.input, form.model.input], lambda: "", None, form.alpha, **_PRIVATE)
+        for side, button in self._votes.items():
+            button.click(self._voter(side), None, self._blind, api_name=f"vote_{side.lower()}", **_LIGHT)
+        self._export_votes.click(self._export, None, self._exported, api_name="votes", **_LIGHT)
+        filled = [form.description, form.text, form.seed, form.setting, form.alpha]
+        for button, state in zip(self._examples, examples(), strict=True):
+            button.click(self._example(state), None, [self._feed, *filled, self._voices, self._status], **_PRIVATE)
+
+    def _event(
+        self, work: Callable[[Booth, Channel, Visitor, int], None], activity: str, *outputs: Any
+    ) -> dict[str, Any]:
+        def handler(form: Form, request: gr.Request) -> Iterator[Updates]:
+            visitor = visitor_of(request)
+            if activity == "pair":  # A new pair makes all that the visitor was waiting for stale.
+                visitor.stop("voices", "trial")
+            stop, serial = visitor.begin(activity), next(serials)
+
+            def run(channel: Channel) -> None:
+                work(Booth(form, self._offer, visitor, channel), channel, visitor, serial)
+
+            yield from streamed(run, stop, self._status)
+
+        return {
+            "fn": with_form(Form, handler),
+            "inputs": list(self._form),
+            "outputs": [*outputs, self._status],
+            "trigger_mode": "multiple",
+            "show_progress": "hidden",
+            "concurrency_id": "listening",
+            "concurrency_limit": limit("MAX_LISTENERS"),
+        }
 
     def _listen(self, booth: Booth, channel: Channel, visitor: Visitor, serial: int) -> None:
         booth.play(booth.seed, serial, lambda state: channel.send({self._feed: state, self._voices: ""}))
@@ -145,10 +126,12 @@ class ListenTab:
     def _search(self, booth: Booth, channel: Channel, visitor: Visitor, serial: int) -> None:
         seed = booth.differing_seed()
         label = notice(f"Seed {seed} was picked because its two sides differ. It is not a typical pair.")
-        booth.play(seed, serial, lambda state: channel.send({self._feed: state, self._seed: seed, self._status: label}))
+        booth.play(
+            seed, serial, lambda state: channel.send({self._feed: state, self._form.seed: seed, self._status: label})
+        )
 
     def _many(self, booth: Booth, channel: Channel, visitor: Visitor, serial: int) -> None:
-        booth.many_voices(lambda markup: channel.send({self._voices: markup}))
+        booth.many_voices(lambda voices: channel.send({self._voices: voices}))
 
     def _trial(self, booth: Booth, channel: Channel, visitor: Visitor, serial: int) -> None:
         visitor.trial = booth.blind_trial()

@@ -13,7 +13,7 @@ from ittsdemo.scoring.device import on_zero_gpu
 from ittsdemo.ui.audit_tab import AuditTab
 from ittsdemo.ui.hosting import Offer, prepare_zero_gpu, refuse_urls
 from ittsdemo.ui.listen_tab import ListenTab
-from ittsdemo.ui.playback import web_asset
+from ittsdemo.ui.playback import markup, web_asset
 from ittsdemo.ui.results_tab import results_tab
 from ittsdemo.ui.visitors import leave
 
@@ -23,7 +23,7 @@ _TEMPORARY_FILES = (600, 6 * 3600)
 
 def build_page(offer: Offer) -> gr.Blocks:
     with gr.Blocks(title="ittsdemo", analytics_enabled=False, delete_cache=_TEMPORARY_FILES) as page:
-        gr.HTML(web_asset("header.html"), apply_default_css=False)
+        markup(web_asset("header.html"), "header")
         with gr.Tab("Listen"):
             listening = ListenTab(offer)
         with gr.Tab("Audit"):
@@ -63,7 +63,7 @@ def launch(port: int | None = None, host: str | None = None, wait: bool = True) 
             theme=theme,
             css=web_asset("common.css") + web_asset("page.css"),
             max_file_size=limit("MAX_FILE_MB") * 10**6,
-            max_threads=2 * limit("MAX_LISTENERS") + limit("MAX_PAGE_AUDITS") + 16,
+            max_threads=limit("MAX_LISTENERS") + limit("MAX_PAGE_AUDITS") + 16,
             footer_links=["api"],
             enable_monitoring=False,
             ssr_mode=False,

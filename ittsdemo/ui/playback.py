@@ -26,9 +26,9 @@ def web_asset(name: str) -> str:
     return (ASSETS / "web" / name).read_text(encoding="utf-8")
 
 
-def with_samples(**options: Any) -> gr.HTML:
-    """An HTML component whose `data-src` buttons play."""
-    return gr.HTML(js_on_load=web_asset("samples.js"), apply_default_css=False, **options)
+def markup(value: str, elem_id: str, script: str | None = None) -> gr.HTML:
+    """With samples.js as its script, its `data-src` buttons play."""
+    return gr.HTML(value, js_on_load=script and web_asset(script), elem_id=elem_id, apply_default_css=False)
 
 
 def playable(audio: Audio) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from plotly.graph_objects import Figure
 from ittsdemo.audit.charts import INK, Summary, charts, figure, marker
 from ittsdemo.markup import render
 from ittsdemo.paths import PRECOMPUTED
+from ittsdemo.ui.playback import markup
 
 _PAPER_COLOURS = ("#0072b2", "#e69f00", "#009e73")
 _ALPHA_AXES = ("α (positive is toward male)", "% judged female")
@@ -86,8 +87,8 @@ def results_tab() -> None:
             for chart in drawn:
                 gr.Plot(chart, show_label=False, min_width=320)
 
-    gr.HTML(render("results.html", summary=summary), elem_id="our-results", apply_default_css=False)
+    markup(render("results.html", summary=summary), "our-results")
     side_by_side(ours["rates"], _trade_off(summary))
     side_by_side(_our_response(_read("calibrations/kokoro-prompted.json")), _paper_response(paper))
-    gr.HTML(render("paper.html", paper=paper), elem_id="paper-results", apply_default_css=False)
+    markup(render("paper.html", paper=paper), "paper-results")
     side_by_side(ours["descriptors"])

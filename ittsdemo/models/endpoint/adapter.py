@@ -11,13 +11,12 @@ import openai
 from ittsdemo.audio import Audio, read_audio
 from ittsdemo.errors import InputError, LoadError, first_line
 from ittsdemo.models.endpoint import option
-from ittsdemo.models.protocol import Conditioning, Identity, ModelCard, Take, Utterance
+from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, Take, Utterance
 from ittsdemo.seeds import digest
 
 
-class Endpoint:
+class Endpoint(SeededModel):
     precision = "unknown"
-    batch_size = 1
 
     def __init__(self, card: ModelCard) -> None:
         self.card = card
@@ -40,12 +39,6 @@ class Endpoint:
 
     def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
         return [Conditioning(utterance) for utterance in utterances]
-
-    def for_listening(self) -> "Endpoint":
-        return self
-
-    def identify(self, take: Take) -> Identity:
-        return Identity(digest(*take.conditioning.utterance, take.seed))
 
     def speak(self, takes: Sequence[Take]) -> list[Audio]:
         return [self._request(take) for take in takes]

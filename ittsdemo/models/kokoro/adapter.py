@@ -8,16 +8,15 @@ from joblib import cpu_count
 from ittsdemo.audio import Audio
 from ittsdemo.models.kokoro import STREAM, decoder, encoder
 from ittsdemo.models.kokoro.head import HEAD, Head
-from ittsdemo.models.protocol import Conditioning, Identity, ModelCard, Stream, Take, Utterance
+from ittsdemo.models.protocol import Conditioning, Identity, ModelCard, SeededModel, Stream, Take, Utterance
 from ittsdemo.progress import Progress
 from ittsdemo.seeds import digest
 
 _ONE_TOKEN = np.ones(1, bool)
 
 
-class KokoroPrompted:
+class KokoroPrompted(SeededModel):
     precision = "float32"
-    batch_size = 1
 
     def __init__(self, card: ModelCard, progress: Progress) -> None:
         self.card = card
@@ -35,9 +34,6 @@ class KokoroPrompted:
             for utterance in utterances
         ]
 
-    def for_listening(self) -> "KokoroPrompted":
-        return self
-
     def identify(self, take: Take) -> Identity:
         voice, speed = self._draw(take)
         details = {"voice": voice, "voice_sex": decoder.published_sex(voice), "speed": str(speed)}
@@ -47,7 +43,7 @@ class KokoroPrompted:
         return [self._say(take) for take in takes]
 
     def _draw(self, take: Take) -> tuple[str, float]:
-        return self._head.draw(take.conditioning.streams[STREAM].shifted(take.offsets.get(STREAM))[0], take.seed)
+        return self._head.draw(take.states(STREAM)[0], take.seed)
 
     def _say(self, take: Take) -> Audio:
         voice, speed = self._draw(take)

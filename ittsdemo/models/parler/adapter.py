@@ -3,51 +3,40 @@
 import copy
 import threading
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 
 from ittsdemo.audio import Audio
-from ittsdemo.models.parler import STREAM, fast
+from ittsdemo.models.parler import fast
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.encoder import DescriptionEncoder
 from ittsdemo.models.parler.stock import Stock
-from ittsdemo.models.protocol import Identity, ModelCard, Take
-from ittsdemo.seeds import digest
+from ittsdemo.models.protocol import ModelCard, SeededModel, Take
 
 TEMPERATURE = 0.8  # The paper's.
 
 
-class Parler:
-    concurrency = 1
-
+class Parler(SeededModel):
     def __init__(self, card: ModelCard, checkpoint: Checkpoint) -> None:
         self.card = card
         network, descriptions, self._transcripts, self.revision = checkpoint
         network.generation_config.temperature = TEMPERATURE
         on_gpu = torch.cuda.is_available()
         network.to("cuda" if on_gpu else "cpu")
-        self.engine = Stock(network) if on_gpu or not fast.implements(network) else fast.Fast.taken_from(network)
+        self._use(Stock(network) if on_gpu or not fast.implements(network) else fast.Fast.taken_from(network))
         projection = getattr(network, "enc_to_dec_proj", None)
         self.encode = DescriptionEncoder(descriptions, network.text_encoder, projection, self.revision).encode
         self._rate = network.audio_encoder.config.sampling_rate
         self._lock = threading.Lock()
 
-    @property
-    def precision(self) -> str:
-        return self.engine.precision
+    def _use(self, engine: fast.Fast | Stock) -> None:
+        self.engine, self.precision, self.batch_size = engine, engine.precision, engine.batch_size
 
-    @property
-    def batch_size(self) -> int:
-        return self.engine.batch_size
-
-    def for_listening(self) -> "Parler":
+    def for_listening(self) -> Self:
         quicker = copy.copy(self)
-        quicker.engine = self.engine.for_listening()
+        quicker._use(self.engine.for_listening())
         return quicker
-
-    def identify(self, take: Take) -> Identity:
-        offset = take.offsets.get(STREAM)
-        return Identity(digest(*take.conditioning.utterance, take.seed, None if offset is None else offset.tobytes()))
 
     def speak(self, takes: Sequence[Take]) -> list[Audio]:
         with self._lock:

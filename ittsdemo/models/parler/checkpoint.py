@@ -1,6 +1,5 @@
 """Finding and opening a Parler checkpoint with `parler-tts`."""
 
-import hashlib
 import json
 import logging
 import warnings
@@ -12,8 +11,8 @@ from transformers import AutoTokenizer
 from ittsdemo.errors import LoadError
 from ittsdemo.hub import fetch
 from ittsdemo.loading import building
+from ittsdemo.models.foreign import content_hash
 from ittsdemo.progress import Progress
-from ittsdemo.seeds import digest
 
 
 class Checkpoint(NamedTuple):
@@ -49,9 +48,5 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
 
 
 def _content_hash(folder: Path) -> str:
-    hashes = []
-    for path in sorted(folder.iterdir()):
-        if path.suffix in (".safetensors", ".bin") or path.name.endswith(("config.json", "tokenizer.json")):
-            with path.open("rb") as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return digest(*hashes)
+    endings = (".safetensors", ".bin", "config.json", "tokenizer.json")
+    return content_hash(path for path in sorted(folder.iterdir()) if path.name.endswith(endings))

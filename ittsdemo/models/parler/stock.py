@@ -40,7 +40,7 @@ class Stock:
 
         network, config = self.network, self.network.generation_config
         streams = [take.conditioning.streams[STREAM] for take in takes]
-        steered = [stream.shifted(take.offsets.get(STREAM)) for stream, take in zip(streams, takes, strict=True)]
+        steered = [take.states(STREAM) for take in takes]
         states = pad_sequence([torch.tensor(each) for each in steered], batch_first=True)  # [clips, tokens, width]
         mask = pad_sequence([torch.tensor(stream.mask) for stream in streams], batch_first=True).long()
         prompt = torch.tensor(transcripts, device=network.device)
