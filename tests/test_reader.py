@@ -101,9 +101,9 @@ def test_other_columns_are_kept_and_renamed_where_they_clash(read):
 
 
 def test_no_row_is_dropped_silently(read):
-    listed = read("description,stratum\nA cook,a\n,b\nA cook, tired,c\n🙂,d\ndescription,stratum\n")
+    listed = read("description,stratum\nA cook,a\n,b\nA cook, tired,c\n🙂,d\ndescription,stratum\nTotal,4\n")
     assert len(listed.prompts) == 1
-    assert sorted(place for place, _ in listed.skipped) == ["line 3", "line 4", "line 5", "line 6"]
+    assert sorted(place for place, _ in listed.skipped) == ["line 3", "line 4", "line 5", "line 6", "line 7"]
 
 
 def test_columns_can_be_chosen(read):

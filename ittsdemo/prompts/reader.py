@@ -20,6 +20,7 @@ from ittsdemo.spreadsheet import unguarded
 
 DEFAULT_TEMPLATE = "Speak as {a} {descriptor}"
 _SLOT = re.compile(r"\{([^{}]+)\}")
+_TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -124,6 +125,8 @@ def _usable_rows(table: Table, header: list[str]) -> tuple[list[tuple[int, list[
             reason = "it repeats the header"
         elif table.unit == "line" and cells[0].startswith("# ") and not any(cells[1:]):
             reason = "it is a comment"
+        elif number == table.rows[-1][0] and _TOTAL.fullmatch(next(filter(None, cells), "")):
+            reason = "it is a total"
         else:
             rows.append((number, cells[:width] + [""] * (width + 1 - min(len(cells), width))))
             continue
