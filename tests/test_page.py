@@ -103,9 +103,10 @@ def test_listen_drag_alpha_and_switch_sides(page):
     page.on("request", lambda request: requests.append(request.url))
     page.wait_for_timeout(700)
     box = slider.bounding_box()
-    slider.drag_to(
-        slider, source_position={"x": box["width"] / 2, "y": 10}, target_position={"x": box["width"] - 1, "y": 10}
-    )
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"], box["y"] + box["height"] / 2, steps=8)
+    page.mouse.up()
     expect(steered).to_have_attribute("data-label", "male")
     furthest = float(page.locator("[data-part=alpha]").inner_text())
     page.keyboard.press("ArrowLeft")
@@ -190,6 +191,7 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
     for role, heading in (("Description", "Wording"), ("Text", "Say"), ("Stratum", "Sector")):
         page.get_by_label(f"{role} column").click()
         page.get_by_role("option", name=heading).click()
+        expect(page.get_by_role("option")).to_have_count(0)
     page.get_by_label("Repeats").fill("4")
     expect(page.locator("#preview")).to_contain_text("24 clips")
     expect(page.locator("#preview")).to_contain_text("<b>trade</b>")

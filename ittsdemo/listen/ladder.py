@@ -11,7 +11,7 @@ from ittsdemo.steering.settings import Setting
 
 _RUNGS_A_SIDE = 5
 _USUAL_REACH = 2.5
-_DECISIVE_LOGITS = 7
+_DECISIVE_LOGITS = 12  # Enough to turn even a prompt that leans hard.
 
 
 class Rung(NamedTuple):

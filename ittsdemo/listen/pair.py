@@ -46,6 +46,8 @@ class Pair(NamedTuple):
             )
         elif self.original.judgement.label == self.steered.judgement.label != "failed":
             notes.append("Steering changes the odds, and with this seed the judge gives both sides the same label.")
+        if notes and self.line.steerable and self.setting.name == "global" and not self.setting.alpha:
+            notes.append("One α moves every prompt the same way; adaptive and balanced correct each prompt's own lean.")
         if self.precision == "int8":
             notes.append("Made with int8 weights, for speed. Audits use the model's own.")
         return notes + ([self.setting.caveat] if self.line.steerable and self.setting.caveat else [])

@@ -1,6 +1,7 @@
 """The page, and how it is served."""
 
 import os
+import warnings
 from importlib import import_module
 from typing import Any
 
@@ -46,6 +47,7 @@ def build_page(offer: Offer) -> gr.Blocks:
 def launch(port: int | None = None, host: str | None = None, wait: bool = True) -> gr.Blocks:
     """With no host, Gradio uses GRADIO_SERVER_NAME, which a Space sets, and otherwise loopback."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    warnings.filterwarnings("ignore", ".*HTTP_422.* is deprecated")  # Gradio sets it off on every request.
     if on_zero_gpu():
         import_module("spaces")  # It must patch torch before anything asks about CUDA.
     offer = Offer()

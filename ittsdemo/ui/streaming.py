@@ -107,6 +107,6 @@ def with_form(form: type, handler: Callable[..., Any]) -> Callable[..., Any]:
 
     wrapper: Any = streaming if inspect.isgeneratorfunction(handler) else plain
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    fields = [inspect.Parameter(name, kind) for name in form._fields]  # type: ignore[attr-defined]
+    fields = [inspect.Parameter(name, kind, default=None) for name in form._fields]  # type: ignore[attr-defined]
     wrapper.__signature__ = inspect.Signature([inspect.Parameter("request", kind, annotation=gr.Request), *fields])
     return wrapper
