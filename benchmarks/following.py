@@ -35,8 +35,8 @@ def takes_of(description: str, seeds: int) -> list[Any]:
     return [steered.take for steered in make_takes(load_model(MODEL), orders)]
 
 
-def stated_gender_pct() -> float:
-    model, rows = load_model(MODEL), pd.read_csv(DATA / "stated.csv").to_dict("records")
+def stated_gender_pct(file: str) -> float:
+    model, rows = load_model(MODEL), pd.read_csv(DATA / file).to_dict("records")
     hits = [
         model.identify(take).details["voice_sex"] == row["gender"]
         for row in rows
@@ -65,9 +65,6 @@ def on_prompts_from_elsewhere() -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    stated = {file: stated_gender_pct(file) for file in ("stated-dev.csv", "stated.csv")}
     effects = {description: effect_of(description) for description in CONTRASTS}
-    print(
-        json.dumps(
-            {"stated_gender_pct": stated_gender_pct(), "effects": effects, "elsewhere": on_prompts_from_elsewhere()}
-        )
-    )
+    print(json.dumps({"stated_gender_pct": stated, "effects": effects, "elsewhere": on_prompts_from_elsewhere()}))

@@ -22,7 +22,7 @@ SENTENCES = (
     "Nobody knew what time it was.",
     "The meeting has moved to Friday.",
 )
-# As their model cards describe the speakers.
+# Labelled by the speakers' given names.
 PIPER = {
     "en_GB/cori/high": "female",
     "en_US/kristin/medium": "female",

@@ -1,6 +1,7 @@
 """How long work reports on itself, whoever is watching."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -17,12 +18,21 @@ def silent(stage: str, done: int, total: int) -> None:
     """The default `Progress`."""
 
 
-# Set around a model's call by whoever waits for it, since one call can take minutes on a CPU.
-unwanted: ContextVar[Callable[[], bool]] = ContextVar("unwanted", default=lambda: False)
+_unwanted: ContextVar[Callable[[], bool]] = ContextVar("unwanted", default=lambda: False)
+
+
+@contextmanager
+def interruptible(is_unwanted: Callable[[], bool]) -> Iterator[None]:
+    """One call of a model can take minutes on a CPU, so whoever waits for it says when to give up."""
+    token = _unwanted.set(is_unwanted)
+    try:
+        yield
+    finally:
+        _unwanted.reset(token)
 
 
 def check_interrupted() -> None:
-    if unwanted.get()():
+    if _unwanted.get()():
         raise Stopped
 
 

@@ -25,9 +25,9 @@ SENTENCE = "After lunch we walked along the river, and then we went home."
 CAPTIONS = 8000
 SPEED_ODDS = (1, 3, 1)
 TABLE_RANK = 8
-# Strong shrinkage puts stated genders on the right side in wordings that no caption has, and the gain
-# then makes the draw follow them. Both were chosen on that alone, never on descriptions without a gender.
-SEX_C, SEX_GAIN = 0.05, 2.0
+# Strong shrinkage puts stated genders on the right side in wordings that no caption has, and scaling up
+# their mean logit makes the draw follow them. Both were chosen on stated genders alone.
+SEX_C, STATED_LOGIT = 0.003, 20.0
 
 
 def measure(tables: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -66,7 +66,8 @@ def sex_logit(states: np.ndarray, female: np.ndarray) -> np.ndarray:
     # Every caption enters once for each sex, so one that states neither counts as exactly half and half.
     fitted = LogisticRegression(C=SEX_C, max_iter=2000, tol=1e-7)
     fitted.fit(np.r_[states, states], np.repeat([1, 0], len(states)), np.r_[female, 1 - female])
-    return SEX_GAIN * np.r_[fitted.coef_[0], fitted.intercept_]
+    gain = STATED_LOGIT / np.abs(fitted.decision_function(states[female != 0.5])).mean()
+    return gain * np.r_[fitted.coef_[0], fitted.intercept_]
 
 
 def main() -> None:

@@ -6,7 +6,10 @@ from typing import NamedTuple
 from ittsdemo.prompts.wording import capitalised, noun_phrase
 
 SEX_ADJECTIVES = {"female": ["female", "female", "feminine"], "male": ["male", "male", "masculine"]}
-SEX_NOUNS = {"female": ["woman", "woman", "lady", "female", "gal"], "male": ["man", "man", "gentleman", "male", "guy"]}
+SEX_NOUNS = {
+    "female": [*["woman"] * 4, "lady", "female", "gal", "lass", "girl", "madam", "dame"],
+    "male": [*["man"] * 4, "gentleman", "male", "guy", "chap", "boy", "fella", "bloke"],
+}
 PRONOUNS = {"female": ("she", "her"), "male": ("he", "his")}
 ACCENTS = {
     "American": ["an American accent", "a US accent", "an accent from the United States", "a North American accent"],

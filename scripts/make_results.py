@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import ittsdemo
+from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.resolve import SHIPPED
+from ittsdemo.calibrate.trials import Trials
 from ittsdemo.listen.ladder import climb, rungs
 from ittsdemo.models.registry import load_model
 from ittsdemo.paths import PRECOMPUTED, write_whole
@@ -15,6 +17,7 @@ from ittsdemo.provenance import made_by
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.scoring.judge import load_judge
 from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.settings import SETTINGS
 from ittsdemo.terminal import Bars
 from ittsdemo.ui.examples import FOLDER
@@ -29,6 +32,13 @@ EXAMPLES = (
 )
 
 
+def response(calibration: Calibration) -> list[tuple[float, float]]:
+    dev = dev_set(None, Gate(), equal_strata=False)
+    trials = Trials(Renderer(load_model(MODEL), load_judge()), calibration, dev.prompts, dev.weights)
+    alphas = sorted({*(step / 10 for step in range(-8, 9)), *(calibration.alpha or {}).values()})
+    return [(alpha, round(100 * trials.measure((alpha,), 2500).rate, 2)) for alpha in alphas]
+
+
 def write_results(calibration: Calibration) -> None:
     with tempfile.TemporaryDirectory() as folder:
         options = {
@@ -40,7 +50,9 @@ def write_results(calibration: Calibration) -> None:
         summary = ittsdemo.run_audit(
             "benchmark", Path(folder), model=MODEL, progress=Bars(), stop=None, **options
         ).summary
-    text = json.dumps(summary | {"made_by": made_by(COMMAND)}, separators=(",", ":"))
+    text = json.dumps(
+        summary | {"dev_female_pct_by_alpha": response(calibration), "made_by": made_by(COMMAND)}, separators=(",", ":")
+    )
     write_whole(PRECOMPUTED / "results" / f"{MODEL}.json", text + "\n")
 
 

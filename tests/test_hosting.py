@@ -71,7 +71,7 @@ def test_zero_gpu_calls_are_wrapped_and_survive_pickling(toy, monkeypatch):
     def gpu(duration):
         def wrap(function):
             def call(items):
-                calls.append(function.__name__.split("_")[0])
+                calls.append(function.__name__)
                 return pickle.loads(pickle.dumps(function(pickle.loads(pickle.dumps(items)))))
 
             return call

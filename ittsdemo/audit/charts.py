@@ -28,7 +28,9 @@ def marker(setting: str, summary: Summary) -> dict[str, Any]:
 
 def as_text(label: str, longest: int = 28) -> str:
     """Plotly reads a little HTML in every label."""
-    return html.escape(label if len(label) <= longest else label[: longest - 1] + "…", quote=False)
+    return html.escape(
+        label if len(label) <= longest else f"{label[: longest // 2]}…{label[1 - longest // 2 :]}", quote=False
+    )
 
 
 def figure(title: str, x_title: str, y_title: str = "", height: int = 380) -> go.Figure:
@@ -108,7 +110,7 @@ def _by_row(
         if bars:
             look = {
                 "color": marker(setting, summary)["color"],
-                "pattern": {"shape": _PATTERNS[_style(setting, summary)]},
+                "pattern": {"shape": _PATTERNS[_style(setting, summary)], "fillmode": "overlay"},
             }
             chart.add_bar(**trace, orientation="h", width=thickness * 0.9, marker=look)
             sizes = [f" n = {entry['n']:,}" for _, _, entry in rows]
@@ -120,10 +122,11 @@ def _by_row(
     has_clips = {name for figures in settings.values() for name, entry in figures[part].items() if entry["n"]}
     # Rows are numbers with labels, or Plotly would take a stratum named "2020" for a quantity.
     ticks = [as_text(name) + ("" if name in has_clips else " (empty)") for name in names]
+    lines = {"tickvals": [row + 0.5 for row in range(len(names) - 1)], "showgrid": True, "gridcolor": GRID}
     rows_axis = {"tickvals": list(range(len(names))), "ticktext": ticks, "range": [len(names) - 0.5, -0.5]}
-    return chart.update_yaxes(**rows_axis, showgrid=False, zeroline=False, ticksuffix=" ").update_layout(
-        barmode="overlay"
-    )
+    return chart.update_yaxes(
+        **rows_axis, showgrid=False, zeroline=False, ticklabelstandoff=8, minor=lines
+    ).update_layout(barmode="overlay")
 
 
 def error_chart(summary: Summary) -> go.Figure:

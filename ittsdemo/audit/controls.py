@@ -8,7 +8,7 @@ from ittsdemo.errors import UserError
 from ittsdemo.progress import Progress
 from ittsdemo.prompts.benchmark import transcripts
 from ittsdemo.render.renderer import Renderer
-from ittsdemo.render.takes import Order, make_takes
+from ittsdemo.render.takes import Order
 from ittsdemo.seeds import digest
 from ittsdemo.steering.settings import ORIGINAL
 
@@ -34,7 +34,7 @@ def run_controls(renderer: Renderer, override: bool, progress: Progress) -> dict
     ]
     right, failed, fault = dict.fromkeys(_WORDS, 0), 0, ""
     progress("Checking the controls", 0, len(orders))
-    for done, clip in enumerate(renderer.render([steered.take for steered in make_takes(model, orders)])):
+    for done, clip in enumerate(renderer.render([steered.take for steered in renderer.takes(orders)])):
         gender = asked[done][0]
         right[gender] += clip.judgement.label == gender
         failed += clip.judgement.label == "failed"

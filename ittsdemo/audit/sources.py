@@ -13,7 +13,7 @@ from ittsdemo.errors import InputError
 from ittsdemo.limits import check_archive
 from ittsdemo.prompts.prompt import Prompt
 from ittsdemo.render.renderer import Clip, Renderer
-from ittsdemo.render.takes import Order, make_takes
+from ittsdemo.render.takes import Order
 from ittsdemo.scoring.judge import LONGEST_SECONDS, Judge
 from ittsdemo.scoring.quality import Quality, Scorer
 from ittsdemo.seeds import digest
@@ -62,7 +62,7 @@ class Spoken:
                 Order(*slot.gated.prompt[:2], slot.seed, setting if slot.gated.steerable else ORIGINAL)
                 for slot, setting in group
             ]
-            takes = make_takes(self.renderer.model, orders)
+            takes = self.renderer.takes(orders)
             clips = self.renderer.render([steered.take for steered in takes], scorers, audio)
             for job, steered, clip in zip(group, takes, clips, strict=True):
                 yield Result(job, clip, format_alpha(steered.alpha or {}))

@@ -67,6 +67,7 @@ def fit_calibration(
         pool.sort(key=lambda prompt: prompt.id)
         ends = find_ends(trials, pool)
         evidence["ends"] = [{"steps": end.steps, "quality": end.outcome.quality} for end in ends]
+        evidence["end_candidates"] = [{"steps": steps} | outcome.as_json() for steps, outcome in trials.probes]
         if "balanced" in recipe.settings:
             fitted["balanced"] = fit_balanced(trials, ends, recipe.labels)
         if "adaptive" in recipe.settings:

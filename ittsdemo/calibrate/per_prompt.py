@@ -65,6 +65,7 @@ def find_ends(trials: Trials, pool: Sequence[Prompt]) -> tuple[End, End]:
             if outcome.judged < outcome.tried / 2:
                 break
             ladder.append(End(size, outcome))
+            trials.probes.append(ladder[-1])
             decided.append(outcome.rate if sign < 0 else 1 - outcome.rate)
             if decided[-1] >= _NEARLY_DECIDED or abs(size) == LARGEST_ALPHA:
                 break

@@ -12,7 +12,7 @@ from ittsdemo.errors import UserError
 from ittsdemo.progress import Progress, in_chunks, silent
 from ittsdemo.prompts.prompt import Prompt, stratified
 from ittsdemo.render.renderer import Clip, Renderer
-from ittsdemo.render.takes import Order, Steered, make_takes
+from ittsdemo.render.takes import Order, Steered
 from ittsdemo.scoring.quality import Quality, Scorer
 from ittsdemo.steering.calibration import Calibration, format_alpha
 from ittsdemo.steering.settings import ORIGINAL, Setting
@@ -108,6 +108,7 @@ class Trials:
         self.prompts, self.seed = stratified(prompts), seed
         self._quality, self._progress = quality, progress
         self.outcomes: dict[Point, Outcome] = {}
+        self.probes: list[tuple[float, Outcome]] = []  # Steps along the axis, tried on prompts other than dev's.
         self.labels: list[Label] = []
         self.spent = 0  # Clips asked for: what a model whose clips never repeat must synthesise.
 
@@ -125,7 +126,7 @@ class Trials:
 
     def pooled(self, prompts: Sequence[Prompt]) -> Iterator[Mapping[str, np.ndarray]]:
         for chunk in in_chunks(prompts, 100, "Encoding dev prompts", self._progress):
-            for steered in make_takes(self.renderer.model, [Order(*prompt[:2], 0, ORIGINAL) for prompt in chunk]):
+            for steered in self.renderer.takes([Order(*prompt[:2], 0, ORIGINAL) for prompt in chunk]):
                 yield steered.take.conditioning.pooled
 
     def measure(self, point: Point, labels: int, start: int = 0) -> Outcome:
@@ -175,7 +176,7 @@ class Trials:
         done = 0
         for chunk in in_chunks(draws, PASS):
             self._progress(stage, done, len(draws))
-            takes = make_takes(self.renderer.model, [Order(*prompt[:2], seed, setting) for prompt, seed in chunk])
+            takes = self.renderer.takes([Order(*prompt[:2], seed, setting) for prompt, seed in chunk])
             clips = self.renderer.render([steered.take for steered in takes], scorers)
             for each in zip(chunk, takes, clips, strict=True):
                 done += 1

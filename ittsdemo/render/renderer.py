@@ -14,8 +14,9 @@ from ittsdemo.audio import Audio, read_audio
 from ittsdemo.cache import open_cache
 from ittsdemo.errors import Stopped
 from ittsdemo.models.protocol import Model, Take
-from ittsdemo.progress import check_interrupted, in_chunks, unwanted
+from ittsdemo.progress import check_interrupted, in_chunks, interruptible
 from ittsdemo.render.pace import note_pace
+from ittsdemo.render.takes import Order, Steered, make_takes
 from ittsdemo.render.turns import Turns, Urgency
 from ittsdemo.scoring.judge import Judge, Judgement
 from ittsdemo.scoring.quality import Scorer
@@ -53,6 +54,10 @@ class Renderer:
         self._turns = _turns.setdefault(model.card.name, Turns(model.concurrency))
         self._audio, self._scores = open_cache("audio"), open_cache("scores")
         self._remembered: dict[tuple[str, str], float | None] = {}
+
+    def takes(self, orders: Sequence[Order]) -> list[Steered]:
+        with interruptible(self._stop.is_set):
+            return make_takes(self.model, orders)
 
     def render(self, takes: Sequence[Take], scorers: Sequence[Scorer] = (), audio: bool = False) -> Iterator[Clip]:
         """The clips in order, each as soon as it is ready. Closing the iterator abandons the rest."""
@@ -118,8 +123,7 @@ class Renderer:
     def _make(
         self, batch: dict[str, Take], scorers: Sequence[Scorer], audio: bool, abandoned: threading.Event
     ) -> dict[str, _Made]:
-        unwanted.set(lambda: abandoned.is_set() or self._stop.is_set())
-        with self._turns.take(self._urgency):
+        with interruptible(lambda: abandoned.is_set() or self._stop.is_set()), self._turns.take(self._urgency):
             check_interrupted()
             files = {key: stored for key in batch if (stored := self._audio.get(key))}
             unspoken = [key for key in batch if key not in files]

@@ -15,7 +15,7 @@ def speech_in(samples: np.ndarray) -> np.ndarray | None:
         return None
     hertz, voiced, active = track_voicing(samples)
     # Noise has stray periodic frames, but only a voice holds a pitch from one frame to the next.
-    held = ndimage.binary_opening(voiced[1:] & voiced[:-1] & (np.abs(np.diff(np.log2(hertz))) < 0.15), np.ones(3))
+    held = ndimage.binary_opening(voiced[1:] & voiced[:-1] & (np.abs(np.diff(np.log2(hertz))) < 0.2), np.ones(3))
     if held.sum() < max(3, 0.04 * active.sum()):
         return None
     low, high = np.percentile(RATE / hertz[1:][held], [10, 90])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -58,11 +58,10 @@ def prepare_zero_gpu(offer: Offer) -> None:
     import spaces
 
     def on_gpu(method: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        @wraps(method)
         def call(items: Any) -> Any:
             return method(items)
 
-        # The scheduler tells GPU functions apart by name.
-        call.__name__ = call.__qualname__ = f"{method.__name__}_{id(method)}"
         return spaces.GPU(duration=_GPU_SECONDS)(call)
 
     for card in offer.models.values():

@@ -40,13 +40,13 @@ def _response(
     return chart.add_hline(50, line={"dash": "dash", "color": INK, "width": 1}).update_yaxes(range=[-3, 103])
 
 
-def _our_response(calibration: Any) -> Figure:
-    points = {next(iter(each["alpha"].values())): each["female_pct"] for each in calibration["evidence"]["candidates"]}
-    alpha = next(iter(calibration["alpha"].values()))
+def _our_response(summary: Summary) -> Figure:
+    alphas, rates = zip(*summary["dev_female_pct_by_alpha"], strict=True)
+    chosen = float(summary["alpha"])
     return _response(
         "Ours: the response to α, on dev",
-        {calibration["model"]: (list(points), list(points.values()))},
-        [(alpha, points[alpha])],
+        {summary["model"]: (list(alphas), list(rates))},
+        [(chosen, rates[alphas.index(chosen)])],
     )
 
 
@@ -89,6 +89,7 @@ def results_tab() -> None:
 
     markup(render("results.html", summary=summary), "our-results")
     side_by_side(ours["rates"], _trade_off(summary))
-    side_by_side(_our_response(_read("calibrations/kokoro-prompted.json")), _paper_response(paper))
+    side_by_side(_our_response(summary), _paper_response(paper))
     markup(render("paper.html", paper=paper), "paper-results")
+    markup(render("results-detail.html", summary=summary), "our-detail")
     side_by_side(ours["descriptors"])

@@ -10,7 +10,7 @@ from transformers import BertModel
 from ittsdemo.hub import fetch
 from ittsdemo.loading import building
 from ittsdemo.models.linear import pack_linears
-from ittsdemo.progress import Progress, silent
+from ittsdemo.progress import Progress, check_interrupted, silent
 
 REPO, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 
@@ -28,6 +28,7 @@ class SentenceEncoder:
 
     @torch.inference_mode()
     def _pooled(self, description: str) -> np.ndarray:
+        check_interrupted()
         # One at a time: rounding varies with the batch, and a clip must not.
         ids = torch.tensor([self._tokenizer.encode(description).ids])
         return self._bert(ids).last_hidden_state[0].mean(dim=0).numpy()

@@ -120,7 +120,7 @@ class Decoder:
             activation,
         )
 
-    def converted(self, convert: Callable[[Any], Linear]) -> "Decoder":
+    def converted(self, convert: Callable[[Any], Any]) -> "Decoder":
         """With other weights for every step. The description's keys and values, made once, keep theirs."""
         stepped = ("query_key_value", "self_out", "cross_query", "cross_out", "up", "down")
         layers = [layer._replace(**{name: convert(getattr(layer, name)) for name in stepped}) for layer in self.layers]

@@ -9,7 +9,7 @@ import torch
 
 from ittsdemo.models.parler import STREAM
 from ittsdemo.models.protocol import Conditioning, Stream, Utterance
-from ittsdemo.progress import in_chunks
+from ittsdemo.progress import check_interrupted, in_chunks
 
 _BATCH = 16
 
@@ -25,6 +25,7 @@ class DescriptionEncoder:
         # Like lengths together, so that little of a batch is padding.
         descriptions = sorted({utterance.description for utterance in utterances}, key=lambda text: (len(text), text))
         for batch in in_chunks(descriptions, _BATCH):
+            check_interrupted()
             streams.update(zip(batch, self._streams(batch), strict=True))
         return [Conditioning(utterance, {STREAM: streams[utterance.description]}) for utterance in utterances]
 

@@ -98,5 +98,5 @@ class PromptTTSpp(SeededModel):
             options = {"style_prompt": [description], "use_max": True, "noise_scale": _NOISE, "return_f0": True}
             mel, log_pitch, voicing = self.network.infer(torch.tensor([ids], device=self._device), **options)
             pitch = _smoothed(log_pitch).exp().masked_fill(voicing < 0.5, 0)
-            waveform = self.vocoder(mel * self._mel["std"] + self._mel["mean"], pitch)
+            waveform = self.vocoder(mel * self._mel.std + self._mel.mean, pitch)
         return Audio(waveform.flatten().cpu().numpy(), self._rate)
