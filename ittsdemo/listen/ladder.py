@@ -11,7 +11,6 @@ from ittsdemo.steering.settings import Setting
 
 _RUNGS_A_SIDE = 5
 _USUAL_REACH = 2.5
-_DECISIVE_LOGITS = 12  # Enough to turn even a prompt that leans hard.
 
 
 class Rung(NamedTuple):
@@ -24,10 +23,9 @@ def steps_of(alpha: Mapping[str, float]) -> float:
 
 
 def _reach(calibration: Calibration) -> float:
-    calibrated, fit = abs(steps_of(calibration.alpha or {"": 0})), calibration.adaptive
-    if fit is None:
-        return max(_USUAL_REACH, 2 * calibrated)
-    return min(calibrated + _DECISIVE_LOGITS / -fit.slope, max(abs(fit.low), abs(fit.high), 0.01))
+    if ends := calibration.balanced:
+        return max(abs(ends.female_ward), abs(ends.male_ward))
+    return max(_USUAL_REACH, 2 * abs(steps_of(calibration.alpha or {"": 0})))
 
 
 def rungs(calibration: Calibration, chosen: Mapping[str, float] | None) -> list[Rung]:
