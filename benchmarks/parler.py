@@ -66,7 +66,7 @@ def random_mini() -> Checkpoint:
         T5Config.from_pretrained(folder), DACConfig(), decoder, vocab_size=32128
     )
     torch.manual_seed(0)
-    network = ParlerTTSForConditionalGeneration._from_config(config, attn_implementation="sdpa").eval()
+    network = ParlerTTSForConditionalGeneration(config).eval()
     for head in network.decoder.lm_heads:
         head.weight.data[EOS:] = 0  # Special tokens then never reach the top 50.
     network.generation_config = GenerationConfig(

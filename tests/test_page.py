@@ -166,10 +166,13 @@ def test_twelve_voices_seed_search_and_blind_vote(page):
     expect(page.locator("#voices .sample")).to_have_count(24)
     expect(page.locator("#voices")).to_contain_text("of 12 sound female")
 
+    idle = expect(page.locator("#listen-status .notice"))  # The buttons move when it goes.
+    idle.to_have_count(0)
     page.get_by_role("button", name="Blind test").click()
     page.get_by_role("button", name="Next trial").click()
     expect(page.locator("#blind .sample")).to_have_count(2)
     assert "steered" not in page.locator("#blind .itts").inner_text().lower()
+    idle.to_have_count(0)
     page.get_by_role("button", name="Vote A").click()
     expect(page.locator("#blind")).to_contain_text("of 1 trials")
     page.get_by_role("button", name="Export votes").click()

@@ -94,7 +94,7 @@ function drawLadder() {
   }));
   part("ticks").replaceChildren(...state.rungs.flatMap((each, at) => {
     if (!marked(each, at) && at % (state.rungs.length - 1)) return [];
-    const textContent = (each.calibrated ? "calibrated " : "") + each.alpha.replaceAll("-", "−");
+    const textContent = (each.calibrated ? `${state.mark} ` : "") + each.alpha.replaceAll("-", "−");
     return [make("span", { textContent, className: each.calibrated ? "calibrated" : "", style: place(at) })];
   }));
 }

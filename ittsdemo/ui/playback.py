@@ -68,7 +68,7 @@ class Deck:
             self._clips[heard.key] = playable(heard.audio) | heard.judgement.as_json()
 
     def state(self, autoplay: bool = True) -> dict[str, Any]:
-        prompt, places = self._pair.line.prompt, sorted(self._rungs)
+        prompt, calibration, places = self._pair.line.prompt, self._pair.setting.calibration, sorted(self._rungs)
         return {
             "serial": self._serial,
             "autoplay": autoplay,
@@ -76,6 +76,7 @@ class Deck:
             "text": self._pair.original.text,
             "respelled": self._pair.original.text.rstrip(".") != prompt.text.rstrip("."),
             "result": self._pair.as_json(),
+            "mark": "the paper's" if calibration and calibration.caveat else "calibrated",
             "zero": places.index(0),
             "chosen": places.index(self._chosen),
             "rungs": [dict(self._rungs[place]) for place in places],
