@@ -73,8 +73,8 @@ function show() {
     side.classList.toggle("heard", Boolean(steered) === steering.checked);
     if (side.dataset.key === key) return;
     Object.assign(side.dataset, { key, label: clip.label });
-    const judged = clip.p_female === null ? "No voice was heard" : `Sounds ${clip.label} · score ${clip.p_female.toFixed(2)}`;
-    side.querySelector(".facts").textContent = judged + (clip.hertz ? ` · ${Math.round(clip.hertz)} Hz` : "");
+    const judged = clip.p_female === null ? "No voice was heard" : `Sounds ${clip.label} (${clip.p_female.toFixed(2)})`;
+    side.querySelector(".facts").textContent = judged + (clip.hertz ? ` · ${Math.round(clip.hertz)}\u00a0Hz` : "");
     side.querySelector("a").href = clip.src;
     drawWave(side.querySelector("canvas"), buffers.get(key));
   });

@@ -39,6 +39,9 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
         network, report = ParlerTTSForConditionalGeneration.from_pretrained(folder, output_loading_info=True)
     if report["missing_keys"]:
         raise LoadError(f"{source} lacks the weight {report['missing_keys'][0]}, so its speech would be noise.")
+    # Any weight left in the mapped file would keep all of the file in memory, beside our repacked copy.
+    for weight in network.parameters():
+        weight.data = weight.data.clone()
     transcripts = AutoTokenizer.from_pretrained(folder)
     # From v1.1 on, transcripts have a vocabulary of their own and descriptions keep the encoder's.
     encoder = network.config.text_encoder
