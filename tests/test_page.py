@@ -17,6 +17,7 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect, sync_playwright
 
+from ittsdemo.paths import data_dir
 from ittsdemo.ui.page import launch
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -217,6 +218,21 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("#errors .bars .point")).to_have_count(4)
+
+
+def test_a_browser_comes_back_to_its_own_run(page):
+    def run():
+        page.get_by_role("tab", name="Audit").click()
+        page.get_by_role("button", name="parler-style.jsonl").click()
+        expect(page.locator("#preview")).to_contain_text("12 clips")
+        page.get_by_role("button", name="Run audit").click()
+        expect(page.locator("#downloads")).to_contain_text("report")
+        return set((data_dir() / "page-runs").iterdir())
+
+    folders = run()
+    page.reload()
+    expect(page.locator("[data-side=original] .facts")).to_contain_text("Sounds")
+    assert run() == folders
 
 
 def test_results_show_at_once_and_keep_the_papers_figures_apart(page):

@@ -28,11 +28,11 @@ _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"
 
 
 class AuditTab:
-    def __init__(self, offer: Offer, page: gr.Blocks, other_pickers: Pickers) -> None:
-        self._offer = offer
+    def __init__(self, offer: Offer, owner: gr.BrowserState, other_pickers: Pickers) -> None:
+        self._offer, self._owner = offer, owner
         self._lay_out()
         self._calibration_pickers = [self._pickers.calibration, other_pickers.calibration]
-        self._wire(page)
+        self._wire()
 
     def _lay_out(self) -> None:
         with gr.Row():
@@ -95,17 +95,14 @@ class AuditTab:
             self._files = gr.File(label="Downloads", file_count="multiple", interactive=False, elem_id="downloads")
             self._zip = gr.Button("Pack the audio for download", size="md")
             self._zip_file = gr.File(label="Audio", visible=False, interactive=False)
-        # The token only names this browser's runs. A fixed secret lets it outlive a restart of the server.
-        self._owner = gr.BrowserState("", storage_key="ittsdemo-owner", secret="ittsdemo")
         pickers = self._pickers
         running = (settings, repeats, seed, tolerance, alpha, pickers.calibration, pickers.judge, quality, ignore)
         reading = (group_by, audio, template, sheet, *self._columns)
         self._form = Form._make([prompts, pickers.model, *running, *reading, self._owner])
 
-    def _wire(self, page: gr.Blocks) -> None:
+    def _wire(self) -> None:
         form, inputs = self._form, list(self._form)
         reading: dict[str, Any] = _QUIET | {"concurrency_id": "reading", "concurrency_limit": 2}
-        page.load(lambda owner: owner or secrets.token_hex(16), self._owner, self._owner, **_QUIET)
         for path, button in self._examples.items():
             button.click(
                 lambda path=path: str(shutil.copyfile(path, download_path(path.name))), None, form.prompt_list, **_QUIET

@@ -1,6 +1,7 @@
 """The page, and how it is served."""
 
 import os
+import secrets
 import warnings
 from importlib import import_module
 from typing import Any
@@ -25,10 +26,14 @@ _TEMPORARY_FILES = (600, 6 * 3600)
 def build_page(offer: Offer) -> gr.Blocks:
     with gr.Blocks(title="ittsdemo", analytics_enabled=False, delete_cache=_TEMPORARY_FILES) as page:
         markup(web_asset("header.html"), "header")
+        # A token that names this browser's runs. Inside a tab it would be read too late, and a fixed
+        # secret lets it outlive a restart of the server.
+        owner = gr.BrowserState("", storage_key="ittsdemo-owner", secret="ittsdemo")
+        page.load(lambda token: token or secrets.token_hex(16), owner, owner, api_visibility="private")
         with gr.Tab("Listen"):
             listening = ListenTab(offer)
         with gr.Tab("Audit"):
-            AuditTab(offer, page, listening.pickers)
+            AuditTab(offer, owner, listening.pickers)
         with gr.Tab("Results"):
             results_tab()
         page.unload(leave)
