@@ -121,4 +121,4 @@ def test_no_stated_gender_in_the_evaluation_list_is_missed():
             if ittsdemo.gate(row["description"], model="parler-mini").bypass != int(row["bypass"])
         ]
     assert {row["bypass"] for row in wrong} <= {"0"}
-    assert len(wrong) <= 2
+    assert len(wrong) <= 1
