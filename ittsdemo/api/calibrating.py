@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from ittsdemo.api.gating import gate_for
 from ittsdemo.audit.plan import check_transcripts
 from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.fit import Recipe, fit_calibration
@@ -17,7 +18,6 @@ from ittsdemo.render.renderer import Renderer
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, check_judge_name, load_judge
 from ittsdemo.scoring.quality import check_predictor, load_quality
 from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.settings import NEED_STATES, check_target
 
 
@@ -53,7 +53,7 @@ def run_calibration(
     check_judge_name(judge)
     check_predictor(quality)
     own = read_prompts(dev) if isinstance(dev, str | Path) else dev
-    gate = Gate("paper" if paper else "full", card.speaker_names)
+    gate = gate_for(card.name, "paper" if paper else "full")
     prompts = dev_set(own, gate, equal_strata=paper)
     check_transcripts(prompts.prompts + prompts.held_out, card)
 

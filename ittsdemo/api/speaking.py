@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ittsdemo.api.gating import gate_for
 from ittsdemo.audio import Audio, read_audio
 from ittsdemo.calibrate.resolve import calibration_for
 from ittsdemo.errors import InputError
@@ -14,7 +15,6 @@ from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.turns import Urgency
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, LONGEST_SECONDS, Judgement, check_judge_name, load_judge
 from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.settings import NEED_STATES, Alpha, Setting, check_request, make_setting
 
 Chosen = Calibration | str | Path | None
@@ -35,7 +35,7 @@ def speak(
 ) -> Pair:
     """The original and the steered clip, with the gate's decision and both judgements."""
     card = model_card(model)
-    line = read_line(description, text, card, Gate(lexicon, card.speaker_names))
+    line = read_line(description, text, card, gate_for(card.name, lexicon))
     check_request([setting], alpha, card.streams)
     check_judge_name(judge)
     loaded = load_model(card.name, progress)

@@ -15,6 +15,7 @@ from ittsdemo.audit.clip_table import completed
 from ittsdemo.audit.findings import Findings
 from ittsdemo.audit.merge import open_run
 from ittsdemo.audit.store import FILE
+from ittsdemo.calibrate.trials import PASS
 from ittsdemo.errors import InputError, NoHeader, Stopped
 from ittsdemo.limits import limit
 from ittsdemo.markup import render
@@ -177,8 +178,8 @@ def calibrate(form: Form, offer: Offer, visitor: Visitor, channel: Channel) -> t
         "seed": int(form.seed or 0),
         "judge": offer.judge(form.judge),
     }
-    # A calibration asks for about four times its labels in all.
-    labels = max(500, min(card.dev_labels, limit("MAX_PAGE_CLIPS") // 4))
+    # A calibration asks for several times its labels in all, so they shrink with the operator's limit.
+    labels = max(PASS, min(card.dev_labels, limit("MAX_PAGE_CLIPS") // 4))
     fitted = run_calibration(
         card.name, dev=listed, labels=labels, progress=channel.progress, stop=channel.stop, **options
     )
@@ -192,7 +193,7 @@ def adopt(path: str, visitor: Visitor) -> Calibration:
     return visitor.calibration
 
 
-def _finished_run(visitor: Visitor) -> Path:
+def _latest_run(visitor: Visitor) -> Path:
     if not (visitor.run and (visitor.run / FILE).exists()):
         raise InputError("Run an audit first.")
     return visitor.run
@@ -200,7 +201,7 @@ def _finished_run(visitor: Visitor) -> Path:
 
 def clips_view(group: str, visitor: Visitor) -> str:
     """`group` is "stratum: NAME" or "descriptor: NAME"."""
-    folder, (kind, _, name) = _finished_run(visitor), (group or "").partition(": ")
+    folder, (kind, _, name) = _latest_run(visitor), (group or "").partition(": ")
     clips = completed(open_run(folder).clips)
     if kind not in ("stratum", "descriptor") or clips.empty:
         return ""
@@ -212,7 +213,7 @@ def clips_view(group: str, visitor: Visitor) -> str:
 
 
 def audio_zip(visitor: Visitor) -> str:
-    folder, path = _finished_run(visitor), download_path("audio.zip")
+    folder, path = _latest_run(visitor), download_path("audio.zip")
     with zipfile.ZipFile(path, "w") as archive:
         for file in [*folder.glob("audio/*.flac"), *folder.glob("clips.csv"), *folder.glob("report.html")]:
             archive.write(file, file.relative_to(folder))
