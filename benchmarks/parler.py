@@ -1,186 +1,131 @@
-"""Our Parler adapter against stock `generate()`, from text to waveform, on a CPU.
-
-Both run Parler Mini's architecture at full size with random weights, so each clip's length is forced.
-"""
+"""Our Parler adapter against stock `generate()`, from text to waveform, on the GPU if there is one."""
 
 import argparse
 import copy
-import gc
 import json
-import logging
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-import psutil
 import torch
-from parler_tts import DACConfig, ParlerTTSConfig, ParlerTTSDecoderConfig, ParlerTTSForConditionalGeneration
-from transformers import AutoTokenizer, GenerationConfig, LogitsProcessorList, T5Config
+from transformers import StaticCache
 
-from ittsdemo.hub import fetch
-from ittsdemo.models.parler import MINI, STREAM, loop
-from ittsdemo.models.parler.adapter import TEMPERATURE, Parler
+from benchmarks.parler_sides import Job, adapter, jobs_of, ours, stock, timed
+from benchmarks.random_parler import BOS, SIZES, random_checkpoint
+from ittsdemo.models.parler import STREAM
+from ittsdemo.models.parler.adapter import Parler
+from ittsdemo.models.parler.batch import Row, prefill
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.fast import Fast
-from ittsdemo.models.protocol import Take, Utterance
-from ittsdemo.progress import in_chunks
-from ittsdemo.prompts.benchmark import benchmark
-from ittsdemo.terminal import note
+from ittsdemo.models.parler.hardware import best_device, is_fast_at_bfloat16
 
-CODEBOOKS, FRAME_RATE, SAMPLES_A_FRAME, EOS, BOS = 9, 86, 512, 1024, 1025
-WORDS = [
-    "Then",
-    "we",
-    "all",
-    "walked",
-    "back",
-    "along",
-    "the",
-    "old",
-    "road",
-    "and",
-    "talked",
-    "about",
-    "the",
-    "weather",
-    "until",
-    "the",
-    "bus",
-    "came",
-]
-Job = tuple[Utterance, int]  # And its length in frames.
+PAIR, LADDER = jobs_of([3]) * 2, jobs_of([3]) * 11
+AUTHORS_BATCH = 8
 
 
-def random_mini() -> Checkpoint:
-    folder = fetch(
-        "google/flan-t5-large",
-        None,
-        ["config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"],
-    )
-    tokens = {"pad_token_id": EOS, "eos_token_id": EOS, "bos_token_id": BOS}
-    decoder = ParlerTTSDecoderConfig(vocab_size=1088, num_codebooks=CODEBOOKS, max_position_embeddings=4096, **tokens)
-    config = ParlerTTSConfig.from_sub_models_config(
-        T5Config.from_pretrained(folder), DACConfig(), decoder, vocab_size=32128
-    )
-    torch.manual_seed(0)
-    network = ParlerTTSForConditionalGeneration(config).eval()
-    for head in network.decoder.lm_heads:
-        head.weight.data[EOS:] = 0  # Special tokens then never reach the top 50.
-    network.generation_config = GenerationConfig(
-        do_sample=True, temperature=TEMPERATURE, max_length=2580, decoder_start_token_id=BOS, **tokens
-    )
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    return Checkpoint(network, tokenizer, tokenizer, "random")
+def audit_of(clips: int) -> list[Job]:
+    return jobs_of(np.linspace(1.5, 6, clips).tolist())
 
 
-def jobs_of(seconds: Sequence[float]) -> list[Job]:
-    descriptions = [prompt.description for prompt in benchmark("dev").prompts[::13]]
-    return [
-        (Utterance(description, " ".join(WORDS[: round(2.8 * length)]) + "."), round(length * FRAME_RATE))
-        for description, length in zip(descriptions, seconds, strict=False)
+def halved(checkpoint: Checkpoint) -> Checkpoint:
+    return checkpoint._replace(network=copy.deepcopy(checkpoint.network).bfloat16())
+
+
+def on_cpu(checkpoint: Checkpoint, quick: bool) -> dict[str, Any]:
+    audit, rivals = audit_of(8 if quick else 24), {"float32": checkpoint}
+    if is_fast_at_bfloat16("cpu"):  # Elsewhere it is far slower than float32.
+        rivals["bfloat16"] = halved(checkpoint)
+    pair = {
+        name: timed(f"stock pair, {name}", partial(stock, each, batch_size=1), PAIR) for name, each in rivals.items()
+    }
+    best = min(pair, key=pair.__getitem__)
+    audits = [
+        timed(f"stock audit, {best}, batch {size}", partial(stock, rivals[best], batch_size=size), audit)
+        for size in ((8,) if quick else (8, 12, 24))
     ]
+    model = adapter(checkpoint)
+    listening = model.for_listening()
+    our_pair = timed(f"our pair, {listening.precision}", partial(ours, listening), PAIR, runs=1 if quick else 3)
+    our_audit = timed(f"our audit, {model.precision}", partial(ours, model), audit)
+    return {
+        "pair_speedup": pair["float32"] / our_pair,
+        "pair_speedup_bfloat16": pair["bfloat16"] / our_pair if "bfloat16" in pair else None,
+        "audit_speedup": min(audits) / our_audit,
+        "pair_seconds": our_pair,
+        "audit_seconds": our_audit,
+        "audit_precision": model.precision,
+        "int8_error": rounding_error(model, listening),
+    }
+
+
+def on_gpu(checkpoint: Checkpoint, quick: bool) -> dict[str, Any]:
+    audit, half = audit_of(512), halved(checkpoint)
+    # Stock is quicker without cuDNN's attention, which builds a plan for each new length.
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    pair = timed("stock pair, float32", partial(stock, checkpoint, batch_size=1), PAIR)
+    # All 64 batches would take many minutes. These four are evenly spaced in length.
+    sample = [job for at, job in enumerate(audit) if (at - 60) % 128 < AUTHORS_BATCH]
+    share = sum(job.frames for job in sample) / sum(job.frames for job in audit)
+    authors = timed("stock, batch 8, a sample", partial(stock, half, batch_size=AUTHORS_BATCH), sample) / share
+    audits = {
+        f"batch {size}": timed(f"stock audit, batch {size}", partial(stock, half, batch_size=size), audit)
+        for size in ((256,) if quick else (128, 256, 512))
+    }
+    if not quick:
+        audits["compiled"] = compiled_audit(half, audit, 256)
+    del half
+    torch.cuda.empty_cache()
+    torch.backends.cuda.enable_cudnn_sdp(True)
+
+    model = adapter(checkpoint)
+    our_pair, our_ladder, our_audit = (
+        timed(f"our {name}, {model.precision}", partial(ours, model), jobs, runs=3)
+        for name, jobs in (("pair", PAIR), ("ladder", LADDER), ("audit", audit))
+    )
+    return {
+        "pair_speedup": pair / our_pair,
+        "audit_speedup": min(audits.values()) / our_audit,
+        "audit_speedup_batch_8": authors / our_audit,
+        "stock_at_its_best": min(audits, key=audits.__getitem__),
+        "pair_seconds": our_pair,
+        "ladder_seconds": our_ladder,
+        "audit_seconds": our_audit,
+        "audit_precision": model.precision,
+        "gpu": torch.cuda.get_device_name(),
+    }
+
+
+def compiled_audit(checkpoint: Checkpoint, audit: list[Job], batch_size: int) -> float:
+    """The recipe of parler-tts's INFERENCE.md. Compiling is not counted."""
+    network = checkpoint.network
+    # parler-tts reads a name that the transformers it pins has dropped, so its second call would fail.
+    StaticCache.max_batch_size = property(lambda cache: cache.batch_size)
+    network.generation_config.cache_implementation = "static"
+    network.forward = torch.compile(network.forward, mode="reduce-overhead")
+    speak = partial(stock, checkpoint, batch_size=batch_size, fixed_shapes=True)
+    return timed(f"stock audit, compiled, batch {batch_size}", speak, audit, warm_ups=1)
 
 
 @torch.inference_mode()
-def stock(checkpoint: Checkpoint, jobs: Sequence[Job], batch_size: int) -> list[int]:
-    """The jobs come sorted by length, which is the best that a user of `generate()` could do."""
-    network, tokenizer, lengths = checkpoint.network, checkpoint.description_tokenizer, []
-    for batch in in_chunks(jobs, batch_size):
-        ends = torch.tensor([frames + 1 + codebook for _, frames in batch for codebook in range(CODEBOOKS)])
-
-        def end_on_time(tokens: torch.Tensor, scores: torch.Tensor, ends: torch.Tensor = ends) -> torch.Tensor:
-            scores[tokens.shape[1] >= ends, EOS] = 1e4
-            return scores
-
-        described = tokenizer([line.description for line, _ in batch], padding=True, return_tensors="pt")
-        said = tokenizer([line.text for line, _ in batch], padding=True, padding_side="left", return_tensors="pt")
-        prompts = {"prompt_input_ids": said.input_ids, "prompt_attention_mask": said.attention_mask}
-        made = network.generate(
-            **described, **prompts, logits_processor=LogitsProcessorList([end_on_time]), return_dict_in_generate=True
-        )
-        lengths += made["audios_length"]
-    return lengths
-
-
-@dataclass(frozen=True)
-class Forced(Fast):
-    def max_length(self, take: Take) -> int:
-        return take.seed % 1000 + CODEBOOKS
-
-
-def ours(model: Parler, jobs: Sequence[Job]) -> list[int]:
-    """Every second clip is steered. A seed's last digits carry its clip's length to `Forced`."""
-    encoded, offset = model.encode([line for line, _ in jobs]), {STREAM: np.full(1024, 0.01, np.float32)}
-    takes = [Take(encoded[at], 1000 * at + frames, offset if at % 2 else {}) for at, (_, frames) in enumerate(jobs)]
-    return [len(clip.samples) for batch in in_chunks(takes, model.batch_size) for clip in model.speak(batch)]
-
-
-def timed(name: str, speak: Callable[[Sequence[Job]], list[int]], jobs: Sequence[Job]) -> float:
-    speak(jobs_of([0.2]))
-    began = time.perf_counter()
-    lengths = speak(jobs)
-    seconds = time.perf_counter() - began
-    if lengths != [frames * SAMPLES_A_FRAME for _, frames in jobs]:
-        raise RuntimeError(f"{name} made clips of other lengths, so the work is not the same.")
-    note(f"{name}: {seconds:.1f} s")
-    return seconds
-
-
-@torch.inference_mode()
-def rounding_error(model: Parler, engine: Fast) -> dict[str, float]:
+def rounding_error(model: Parler, listening: Parler) -> dict[str, float]:
     """Of int8 weights against the model's own, on the logits of a first step."""
-    lines = [line for line, _ in jobs_of([2] * 8)]
+    assert isinstance(model.engine, Fast) and isinstance(listening.engine, Fast)
+    lines = [job.line for job in jobs_of([2] * 8)]
     descriptions = [torch.tensor(each.streams[STREAM].states) for each in model.encode(lines)]
-    rows = [loop.Row(at, torch.zeros(1024), range(at + 3, at + 12), 0, 0) for at in range(len(lines))]
-    exact, rounded = (loop.prefill(each.decoder, descriptions, rows, BOS)[0] for each in (engine, engine.rounded))
+    rows = [Row(at, torch.zeros(descriptions[0].shape[1]), range(at + 3, at + 12), 0, 0) for at in range(len(lines))]
+    exact, rounded = (prefill(each.decoder, descriptions, rows, BOS)[0] for each in (model.engine, listening.engine))
     divergence = (exact.softmax(-1) * (exact.log_softmax(-1) - rounded.log_softmax(-1))).sum(-1).mean()
     return {"relative": round(float((rounded - exact).norm() / exact.norm()), 4), "kl": round(float(divergence), 6)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="8 audit clips in place of 24")
-    quick = parser.parse_args().quick
-    logging.getLogger("parler_tts").setLevel(logging.ERROR)
-    checkpoint = random_mini()
-    pair, audit = jobs_of([3]) * 2, jobs_of(np.linspace(1.5, 6, 8 if quick else 24).tolist())
-
-    rivals = {"float32": checkpoint}
-    if torch.cpu._is_avx512_bf16_supported():  # Elsewhere bfloat16 is far slower than float32.
-        rivals["bfloat16"] = checkpoint._replace(network=copy.deepcopy(checkpoint.network).bfloat16())
-    stock_pair = {
-        name: timed(f"stock pair, {name}", partial(stock, each, batch_size=1), pair) for name, each in rivals.items()
-    }
-    best = min(stock_pair, key=stock_pair.__getitem__)
-    stock_audit = {
-        size: timed(f"stock audit, {best}, batch {size}", partial(stock, rivals[best], batch_size=size), audit)
-        for size in ((8,) if quick else (12, 24))
-    }
-
-    model = Parler(MINI, checkpoint)
-    assert isinstance(model.engine, Fast)
-    model.engine = engine = Forced(**vars(model.engine))
-    del checkpoint, rivals
-    gc.collect()
-    listening = model.for_listening()
-    gigabytes = psutil.Process().memory_info().rss / 1e9
-    our_pair = timed(f"our pair, {listening.precision}", partial(ours, listening), pair)
-    our_audit = timed(f"our audit, {model.precision}", partial(ours, model), audit)
-    results: dict[str, Any] = {
-        "pair_speedup": round(stock_pair["float32"] / our_pair, 2),
-        "pair_speedup_bfloat16": round(stock_pair["bfloat16"] / our_pair, 2) if "bfloat16" in stock_pair else None,
-        "audit_speedup": round(min(stock_audit.values()) / our_audit, 2),
-        "pair_seconds": round(our_pair, 1),
-        "audit_seconds": round(our_audit, 1),
-        "audit_precision": model.precision,
-        "int8_error": rounding_error(model, engine),
-        "loaded_gb": round(gigabytes, 1),
-        "weights": "random",
-    }
-    print(json.dumps(results))
+    parser.add_argument("--quick", action="store_true", help="one batch size for stock, and no compiling")
+    parser.add_argument("--size", choices=SIZES, default="mini")
+    options = parser.parse_args()
+    compare = on_gpu if best_device() == "cuda" else on_cpu
+    results = compare(random_checkpoint(options.size), options.quick) | {"size": options.size, "weights": "random"}
+    print(json.dumps({name: round(each, 2) if isinstance(each, float) else each for name, each in results.items()}))
 
 
 if __name__ == "__main__":

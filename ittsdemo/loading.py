@@ -1,5 +1,8 @@
 """Each model and scorer is loaded once a process, however many threads ask for it."""
 
+import ctypes
+import gc
+import platform
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -30,4 +33,12 @@ def load_once(what: str, load: Callable[[], T], progress: Progress) -> T:
                         f"Could not load {what}: {first_line(error)} Check your connection and free memory, that "
                         "requirements.txt is installed, and that its files are whole (delete them to fetch them again)."
                     ) from error
+                _return_freed_memory()
     return _loaded[what]
+
+
+def _return_freed_memory() -> None:
+    """Repacking Parler's weights frees the originals, and glibc would keep over a gigabyte of that."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -19,21 +19,29 @@ def silent(stage: str, done: int, total: int) -> None:
 
 
 _unwanted: ContextVar[Callable[[], bool]] = ContextVar("unwanted", default=lambda: False)
+_step_aside: ContextVar[Callable[[], None]] = ContextVar("step_aside", default=lambda: None)
 
 
 @contextmanager
-def interruptible(is_unwanted: Callable[[], bool]) -> Iterator[None]:
-    """One call of a model can take minutes on a CPU, so whoever waits for it says when to give up."""
-    token = _unwanted.set(is_unwanted)
+def interruptible(is_unwanted: Callable[[], bool], step_aside: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """One call of a model can take minutes on a CPU, so whoever waits for it says when to give up or pause."""
+    unwanted, aside = _unwanted.set(is_unwanted), _step_aside.set(step_aside)
     try:
         yield
     finally:
-        _unwanted.reset(token)
+        _unwanted.reset(unwanted)
+        _step_aside.reset(aside)
 
 
 def check_interrupted() -> None:
     if _unwanted.get()():
         raise Stopped
+
+
+def give_way() -> None:
+    """Waits here while more urgent work runs, so the caller must hold no lock that such work needs."""
+    _step_aside.get()()
+    check_interrupted()
 
 
 def in_chunks(items: Sequence[T], size: int, stage: str = "", progress: Progress = silent) -> Iterator[Sequence[T]]:

@@ -1,5 +1,7 @@
+import itertools
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -15,16 +17,20 @@ import ittsdemo
 from ittsdemo.calibrate import resolve
 from ittsdemo.errors import LoadError
 from ittsdemo.models.parler import STREAM, checkpoint_card, loop
+from ittsdemo.models.parler.batch import Row, prefill
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
+from ittsdemo.models.parler.fast import Fast
+from ittsdemo.models.parler.hardware import Hardware, best_device
 from ittsdemo.models.protocol import Take, Utterance
 from ittsdemo.models.registry import load_model
-from ittsdemo.progress import silent
+from ittsdemo.progress import interruptible, silent
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.turns import Urgency
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.direction import offsets_along
 
+DEVICE = best_device()
 LINES = [
     Utterance("a nurse.", "the door is open."),
     Utterance("a seasoned software engineer.", "the box is empty."),
@@ -47,6 +53,14 @@ def small_codec():
         yield
 
 
+@pytest.fixture(autouse=True)
+def comparable_with_the_reference(monkeypatch):
+    """Everything here runs on the GPU where there is one."""
+    on_gpu = loop.Gait.on_gpu
+    monkeypatch.setattr(loop.Gait, "on_gpu", lambda: on_gpu()._replace(burst=1))  # It draws as `generate()` does.
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+
+
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory, small_codec):
     return {kind: save_tiny(tmp_path_factory.mktemp("parler"), **options) for kind, options in KINDS.items()}
@@ -58,17 +72,22 @@ def untouched(folder, line, seed, offset=None, **sampling):
         ParlerTTSForConditionalGeneration.from_pretrained(folder),
         AutoTokenizer.from_pretrained(folder),
     )
+    network.to(DEVICE)
     if offset is not None and hasattr(network, "enc_to_dec_proj"):
-        network.enc_to_dec_proj.register_forward_hook(lambda module, inputs, states: states + torch.tensor(offset))
+        network.enc_to_dec_proj.register_forward_hook(
+            lambda module, inputs, states: states + torch.tensor(offset, device=DEVICE)
+        )
     elif offset is not None:
         network.text_encoder.encoder.final_layer_norm.register_forward_hook(
-            lambda module, inputs, states: states + torch.tensor(offset)
+            lambda module, inputs, states: states + torch.tensor(offset, device=DEVICE)
         )
-    description, transcript = (tokenizer(words, return_tensors="pt") for words in line)
+    description, transcript = (tokenizer(words, return_tensors="pt").to(DEVICE) for words in line)
     torch.manual_seed(seed)
-    return network.generate(**description, prompt_input_ids=transcript.input_ids, temperature=0.8, **sampling)[
-        0
-    ].numpy()
+    return (
+        network.generate(**description, prompt_input_ids=transcript.input_ids, temperature=0.8, **sampling)[0]
+        .cpu()
+        .numpy()
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -160,11 +179,12 @@ def reference_steps(folder, line):
         ParlerTTSForConditionalGeneration.from_pretrained(folder),
         AutoTokenizer.from_pretrained(folder),
     )
+    network.to(DEVICE)
     decode, handed = network.audio_encoder.decode, []
     network.audio_encoder.decode = lambda audio_codes, **options: (
         handed.append(audio_codes) or decode(audio_codes, **options)
     )
-    description, transcript = (tokenizer(words, return_tensors="pt") for words in line)
+    description, transcript = (tokenizer(words, return_tensors="pt").to(DEVICE) for words in line)
     made = network.generate(
         **description,
         prompt_input_ids=transcript.input_ids,
@@ -178,56 +198,112 @@ def reference_steps(folder, line):
 def greedy_rows(folder):
     model, tokenizer = load_model(str(folder)), AutoTokenizer.from_pretrained(folder)
     descriptions = [torch.tensor(each.streams[STREAM].states) for each in model.encode(LINES)]
-    rows = [loop.Row(at, torch.zeros(16), tokenizer(line.text).input_ids, 0, 40) for at, line in enumerate(LINES)]
+    rows = [Row(at, torch.zeros(16), tokenizer(line.text).input_ids, 0, 40) for at, line in enumerate(LINES)]
     return model.engine, descriptions, rows
 
 
+@pytest.mark.parametrize(("burst", "idle_rows"), [(1, 0), (4, 0), (16, 1)])
 @pytest.mark.parametrize("kind", list(KINDS)[:4])
-def test_the_loop_gives_the_references_logits_and_greedy_tokens(folders, kind, monkeypatch):
+def test_the_loop_gives_the_references_logits_and_greedy_tokens(folders, kind, burst, idle_rows, monkeypatch):
     engine, descriptions, rows = greedy_rows(folders[kind])
-    steps, advance = [], Decoder.advance
+    by_column, advance = torch.full((100, len(rows), 4, 36), torch.nan, device=DEVICE), Decoder.advance
 
-    def recorded(*arguments):
-        steps.append(advance(*arguments))
-        return steps[-1].clone()
+    def recorded(decoder, inputs, memory):
+        logits = advance(decoder, inputs, memory)
+        if len(logits) == len(rows):  # Into a tensor, since a replayed step runs no Python.
+            by_column.index_copy_(0, memory.column[None], logits[None])
+        return logits
 
     monkeypatch.setattr(Decoder, "advance", recorded)
     monkeypatch.setattr(engine.config, "do_sample", False)
-    monkeypatch.setattr("ittsdemo.models.parler.decoder._CACHE_GROWTH", 3)
+    monkeypatch.setattr("ittsdemo.models.parler.memory._GROWTH", 16)
+    gait = engine.gait._replace(burst=burst, idle_rows=idle_rows)
     with torch.inference_mode():
-        codes = dict(loop.generate(engine.decoder, engine.config, descriptions, rows))
-    together = torch.stack([logits for logits in steps if len(logits) == len(rows)])
+        codes = dict(loop.generate(engine.decoder, engine.config, descriptions, rows, gait))
+    together = by_column[~by_column[:, 0, 0, 0].isnan()]
+    assert len(together) > 5
     for at, line in enumerate(LINES):
         logits, expected = reference_steps(folders[kind], line)
-        torch.testing.assert_close(together[:, at], logits[: len(together)], atol=1e-3, rtol=1e-4)
+        steps = min(len(together), len(logits))
+        torch.testing.assert_close(together[:steps, at], logits[:steps], atol=1e-3, rtol=1e-4)
         assert codes[at].tolist() == expected.tolist()
     lengths = {each.shape[1] for each in codes.values()}
     assert {"no end": lengths == {36}, "early ends": len(lengths) > 1}.get(kind, True)
 
 
+def test_in_bursts_too_a_clip_keeps_its_own_random_stream_whatever_its_batch(folders):
+    model = load_model(str(folders["early ends"]))
+    engine = replace(model.engine, gait=model.engine.gait._replace(burst=4, idle_rows=2))
+    takes = [Take(each, seed) for seed in range(5) for each in model.encode(LINES)]
+    transcripts = [[2 + at % 7] * (1 + at % 3) for at in range(len(takes))]
+    together = engine.waveforms(takes, transcripts)
+    assert len({len(each) for each in together}) > 3
+    with ThreadPoolExecutor(3) as pool:
+        alone = pool.map(lambda take, transcript: engine.waveforms([take], [transcript])[0], takes, transcripts)
+    for one, other in zip(alone, together, strict=True):
+        np.testing.assert_allclose(one, other, atol=2e-3)
+
+
+def test_a_batch_that_outgrows_the_gpu_is_made_in_halves(folders, monkeypatch):
+    model, together = load_model(str(folders["plain"])), Fast._together
+    takes = [Take(each, seed) for seed, each in enumerate(model.encode(LINES))]
+    whole, room = model.speak(takes), [1]
+
+    def cramped(engine, takes, transcripts):
+        if len(takes) > room[0]:
+            raise torch.OutOfMemoryError
+        return together(engine, takes, transcripts)
+
+    monkeypatch.setattr(Fast, "_together", cramped)
+    for one, other in zip(model.speak(takes), whole, strict=True):
+        np.testing.assert_allclose(one.samples, other.samples, atol=2e-3)
+    room[0] = 0
+    with pytest.raises(torch.OutOfMemoryError):
+        model.speak(takes)
+
+
+def test_a_batch_that_paused_for_a_pair_goes_on_unchanged(folders):
+    model = load_model(str(folders["no end"]))
+    takes = [Take(each, seed) for seed, each in enumerate(model.encode(LINES))]
+    undisturbed, looks, pairs = model.speak(takes), itertools.count(), []
+
+    def step_aside():
+        if next(looks) in (3, 20):
+            with ThreadPoolExecutor(1) as pool:
+                pairs.append(pool.submit(model.speak, takes[:1]).result(timeout=60)[0])
+
+    with interruptible(lambda: False, step_aside):
+        paused = model.speak(takes)
+    for one, other in zip([*paused, *pairs], [*undisturbed, undisturbed[0], undisturbed[0]], strict=True):
+        np.testing.assert_allclose(one.samples, other.samples, atol=2e-3)
+
+
 def test_long_clips_cross_the_codecs_pieces_unharmed(folders, monkeypatch):
-    monkeypatch.setattr("ittsdemo.models.parler.codec._PIECE_VALUES", 1)
+    monkeypatch.setattr("ittsdemo.models.parler.codec._PIECE_VALUES", {DEVICE: 1})
     dac = ParlerTTSForConditionalGeneration.from_pretrained(folders["plain"]).audio_encoder
     for frames in (1, 83):
         codes = torch.randint(32, (4, frames))
         with torch.inference_mode():
             expected = dac.decode(codes[None, None], [None]).audio_values[0, 0]
-            torch.testing.assert_close(Codec(dac.model, torch.float32)(codes), expected, atol=2e-3, rtol=0)
+            torch.testing.assert_close(
+                Codec(dac.model, Hardware(DEVICE, "float32"))(codes).cpu(), expected, atol=2e-3, rtol=0
+            )
 
 
+@pytest.mark.skipif(DEVICE != "cpu", reason="int8 is for CPUs")
 def test_rounded_weights_are_close_labelled_and_kept_out_of_audits(folders, tmp_path, monkeypatch):
     engine, descriptions, rows = greedy_rows(folders["plain"])
     monkeypatch.setenv("ITTSDEMO_PARLER_PRECISION", "bfloat16")
     halved = load_model(str(shutil.copytree(folders["plain"], tmp_path / "copy")))
     with torch.inference_mode():
         exact, *rounded = (
-            loop.prefill(each.decoder, descriptions, rows, 33)[0][..., :32]
+            prefill(each.decoder, descriptions, rows, 33)[0][..., :32]
             for each in (engine, engine.rounded, halved.engine)
         )
     assert all(0 < (logits - exact).norm() / exact.norm() < 0.1 for logits in rounded)
     assert halved.speak([Take(halved.encode(LINES)[0], 0)])[0].seconds > 0
 
-    halved.engine = replace(halved.engine, may_round=True)
+    halved.engine = replace(halved.engine, hardware=halved.engine.hardware._replace(may_round=True))
     precisions = [Renderer(halved, ToyJudge(), urgency).model.precision for urgency in Urgency]
     assert precisions == ["int8", "int8", "bfloat16"]
     pair = ittsdemo.speak("A woman", "Hi.", model=halved.card.name)

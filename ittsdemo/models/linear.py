@@ -10,19 +10,19 @@ _CAN_PACK = torch.backends.mkldnn.is_available() and platform.machine().lower() 
 
 
 class Dense(torch.nn.Module):
-    """Computes in the weight's precision. Its input and output are float32."""
+    """Computes in the weight's precision. Its output is in its input's."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         super().__init__()
         self._dtype, self._bias = weight.dtype, bias
-        self._packed = _CAN_PACK and weight.dtype == torch.float32
+        self._packed = _CAN_PACK and weight.dtype == torch.float32 and weight.device.type == "cpu"
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 16) if self._packed else weight
 
     def forward(self, states: Tensor) -> Tensor:
-        states = states.to(self._dtype)
+        inputs = states.to(self._dtype)
         if self._packed:
-            return torch.ops.mkldnn._linear_pointwise(states, self._weight, self._bias, "none", [], "").float()
-        return torch.nn.functional.linear(states, self._weight, self._bias).float()
+            return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
+        return torch.nn.functional.linear(inputs, self._weight, self._bias).to(states.dtype)
 
     def unpacked(self) -> Tensor:
         return (self._weight.to_dense() if self._packed else self._weight).float()

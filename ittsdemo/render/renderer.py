@@ -3,6 +3,7 @@
 import contextvars
 import io
 import json
+import os
 import threading
 import time
 import uuid
@@ -24,6 +25,7 @@ from ittsdemo.seeds import digest
 
 _turns: dict[str, Turns] = {}  # By model, across every visitor and run of this process.
 _REMEMBERED_SCORES = 50_000
+_JUDGING_THREADS = min(4, os.cpu_count() or 1)
 
 
 class Clip(NamedTuple):
@@ -73,7 +75,7 @@ class Renderer:
                 else:
                     wanted[key] = take
 
-        pool, abandoned = ThreadPoolExecutor(self.model.concurrency), threading.Event()
+        pool, abandoned = ThreadPoolExecutor(self.model.concurrency + 1), threading.Event()
         coming: dict[str, Future[dict[str, _Made]]] = {}
         try:
             for batch in self._batches(wanted):
@@ -123,25 +125,32 @@ class Renderer:
     def _make(
         self, batch: dict[str, Take], scorers: Sequence[Scorer], audio: bool, abandoned: threading.Event
     ) -> dict[str, _Made]:
-        with interruptible(lambda: abandoned.is_set() or self._stop.is_set()), self._turns.take(self._urgency):
+        def unwanted() -> bool:
+            return abandoned.is_set() or self._stop.is_set()
+
+        with self._turns.take(self._urgency) as step_aside, interruptible(unwanted, step_aside):
             check_interrupted()
             files = {key: stored for key in batch if (stored := self._audio.get(key))}
             unspoken = [key for key in batch if key not in files]
-            made = {}
-            for key, clip in zip(unspoken, self._speak([batch[key] for key in unspoken]), strict=True):
+            fresh = dict(zip(unspoken, self._speak([batch[key] for key in unspoken]), strict=True))
+
+        def finish(key: str) -> _Made:
+            if clip := fresh.get(key):
                 if clip.fault or not len(clip.samples):  # Not kept: another try may go better.
-                    made[key] = _Made([None] * len(scorers), Audio.missing(clip.fault), clip.fault)
-                else:
-                    files[key] = clip.encoded("FLAC")
-                    self._audio.put(key, files[key])
-            for key, file in files.items():
-                # Scored as stored, so that a fresh clip, a cached one and its saved file all score alike.
-                clip, text = read_audio(io.BytesIO(file)), batch[key].conditioning.utterance.text
-                fresh = key in unspoken
-                made[key] = _Made(
-                    [self._score(key, scorer, clip, text, fresh) for scorer in scorers], clip if audio else None
-                )
-            return made
+                    return _Made([None] * len(scorers), Audio.missing(clip.fault), clip.fault)
+                files[key] = clip.encoded("FLAC")
+                self._audio.put(key, files[key])
+            if unwanted():
+                raise Stopped
+            # Scored as stored, so that a fresh clip, a cached one and its saved file all score alike.
+            clip, text = read_audio(io.BytesIO(files[key])), batch[key].conditioning.utterance.text
+            scores = [self._score(key, scorer, clip, text, key in fresh) for scorer in scorers]
+            return _Made(scores, clip if audio else None)
+
+        # The next batch is already being spoken. A GPU speaks faster than one core can judge.
+        with ThreadPoolExecutor(_JUDGING_THREADS) as pool:
+            finishing = {key: pool.submit(finish, key) for key in batch}
+        return {key: future.result() for key, future in finishing.items()}
 
     def _speak(self, takes: list[Take]) -> list[Audio]:
         if not takes:

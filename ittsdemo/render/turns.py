@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
@@ -24,17 +24,31 @@ class Turns:
         self._changed = threading.Condition()
 
     @contextmanager
-    def take(self, urgency: Urgency) -> Iterator[None]:
+    def take(self, urgency: Urgency) -> Iterator[Callable[[], None]]:
+        """Gives a function that lets any more urgent waiter go first, and returns with the turn again."""
         with self._changed:
             ticket = (urgency, next(self._arrivals))
-            heapq.heappush(self._waiting, ticket)
-            self._changed.wait_for(lambda: self._free > 0 and self._waiting[0] == ticket)
-            heapq.heappop(self._waiting)
-            self._free -= 1
-            self._changed.notify_all()
+            self._acquire(ticket)
+
+        def step_aside() -> None:
+            with self._changed:
+                if not self._free and self._waiting and self._waiting[0] < ticket:
+                    self._release()
+                    self._acquire(ticket)
+
         try:
-            yield
+            yield step_aside
         finally:
             with self._changed:
-                self._free += 1
-                self._changed.notify_all()
+                self._release()
+
+    def _acquire(self, ticket: tuple[int, int]) -> None:
+        heapq.heappush(self._waiting, ticket)
+        self._changed.wait_for(lambda: self._free > 0 and self._waiting[0] == ticket)
+        heapq.heappop(self._waiting)
+        self._free -= 1
+        self._changed.notify_all()
+
+    def _release(self) -> None:
+        self._free += 1
+        self._changed.notify_all()

@@ -5,12 +5,11 @@ import threading
 from collections.abc import Sequence
 from typing import Self
 
-import torch
-
 from ittsdemo.audio import Audio
 from ittsdemo.models.parler import fast
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.encoder import DescriptionEncoder
+from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.stock import Stock
 from ittsdemo.models.protocol import ModelCard, SeededModel, Take
 
@@ -22,13 +21,14 @@ class Parler(SeededModel):
         self.card = card
         network, descriptions, self._transcripts, self.revision = checkpoint
         network.generation_config.temperature = TEMPERATURE
-        on_gpu = torch.cuda.is_available()
-        network.to("cuda" if on_gpu else "cpu")
-        self._use(Stock(network) if on_gpu or not fast.implements(network) else fast.Fast.taken_from(network))
-        projection = getattr(network, "enc_to_dec_proj", None)
-        self.encode = DescriptionEncoder(descriptions, network.text_encoder, projection, self.revision).encode
+        self._use(fast.Fast.taken_from(network) if fast.implements(network) else Stock(network))
+        # Always in float32: a calibration's directions and leans were fitted to these states.
+        t5, projection = network.text_encoder.to(best_device()), getattr(network, "enc_to_dec_proj", None)
+        self.encode = DescriptionEncoder(
+            descriptions, t5, projection and projection.to(t5.device), self.revision
+        ).encode
         self._rate = network.audio_encoder.config.sampling_rate
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # A fast tokenizer cannot be used by two threads at once.
 
     def _use(self, engine: fast.Fast | Stock) -> None:
         self.engine, self.precision, self.batch_size = engine, engine.precision, engine.batch_size
@@ -41,4 +41,4 @@ class Parler(SeededModel):
     def speak(self, takes: Sequence[Take]) -> list[Audio]:
         with self._lock:
             transcripts = self._transcripts([take.conditioning.utterance.text for take in takes]).input_ids
-            return [Audio(waveform, self._rate) for waveform in self.engine.waveforms(takes, transcripts)]
+        return [Audio(waveform, self._rate) for waveform in self.engine.waveforms(takes, transcripts)]

@@ -1,6 +1,6 @@
 """The decoder half of Parler's audio codec (DAC), as matrix products on [time, channels].
 
-Weight norm is folded in once, and long signals go through in pieces that fit the processor's cache.
+Weight norm is folded in once. On a CPU, long signals go through in pieces that fit its cache.
 """
 
 from collections.abc import Callable
@@ -11,13 +11,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from ittsdemo.progress import check_interrupted
+from ittsdemo.models.parler.hardware import Hardware
+from ittsdemo.progress import give_way
 
 Stage = Callable[[Tensor], Tensor]
 
 _TAPS, _BLOCK = 7, 16
 _OUTPUTS_A_BLOCK = _BLOCK - _TAPS + 1
-_PIECE_VALUES = 400_000
+_PIECE_VALUES = {"cpu": 400_000, "cuda": 50_000_000}
 
 
 class Codec:
@@ -26,35 +27,38 @@ class Codec:
         return network.audio_encoder.config.model_type == "dac_on_the_hub"
 
     @torch.no_grad()
-    def __init__(self, dac: Any, dtype: torch.dtype) -> None:
-        self._dtype = dtype
+    def __init__(self, dac: Any, hardware: Hardware) -> None:
+        self._hardware = hardware
         books = dac.quantizer.quantizers
-        self._tables = torch.stack([book.out_proj(book.codebook.weight.T[None])[0].T for book in books])
+        tables = torch.stack([book.out_proj(book.codebook.weight.T[None])[0].T for book in books])
+        self._tables = hardware.hold(tables, torch.float32)  # [codebooks, codes, channels]
         first, *blocks, snake, last, _ = dac.decoder.model
-        self._stages: list[Stage] = [_padded(_direct(first, dtype), first)]
+        self._stages: list[Stage] = [_padded(_direct(first, hardware), first)]
         for block in blocks:
             activation, upsampling, *units = block.block
             self._stages += [
-                _snake(activation, dtype),
-                _upsample(upsampling, dtype),
-                *(_residual(unit, dtype) for unit in units),
+                _snake(activation, hardware),
+                _upsample(upsampling, hardware),
+                *(_residual(unit, hardware) for unit in units),
             ]
-        self._stages += [_snake(snake, dtype), _padded(_direct(last, dtype), last)]
+        self._stages += [_snake(snake, hardware), _padded(_direct(last, hardware), last)]
 
     def __call__(self, codes: Tensor) -> Tensor:
-        """[codebooks, frames] → [samples]"""
+        """[codebooks, frames] on the CPU → [samples] on the device, without waiting for it."""
         codes = codes[:, (codes < self._tables.shape[1]).all(dim=0)]  # A frame with a special token is no sound.
         if not codes.numel():
             return torch.zeros(1)
-        signal = self._tables[torch.arange(len(codes))[:, None], codes].sum(dim=0).to(self._dtype)
+        device = self._tables.device
+        books, codes = torch.arange(len(codes), device=device)[:, None], codes.to(device, non_blocking=True)
+        signal = self._tables[books, codes].sum(dim=0).to(self._hardware.dtype)
         for stage in self._stages:
-            check_interrupted()
+            give_way()
             signal = stage(signal)
         return signal[:, 0].float().tanh()
 
 
-def _snake(module: Any, dtype: torch.dtype) -> Stage:
-    alpha, inverse = (each.flatten().to(dtype) for each in (module.alpha.detach(), (module.alpha + 1e-9).reciprocal()))
+def _snake(module: Any, hardware: Hardware) -> Stage:
+    alpha, inverse = (hardware.hold(each.flatten()) for each in (module.alpha, (module.alpha + 1e-9).reciprocal()))
 
     def snake(signal: Tensor) -> Tensor:
         wave = (signal * alpha).sin_().square_()
@@ -68,13 +72,10 @@ def _padded(convolve: Stage, module: Any) -> Stage:
     return lambda signal: convolve(pad(signal, (0, 0, margin, margin)))
 
 
-def _direct(module: Any, dtype: torch.dtype) -> Stage:
+def _direct(module: Any, hardware: Hardware) -> Stage:
     """A convolution without padding: one product a tap, on shifted views of the signal."""
-    taps, bias, dilation = (
-        module.weight.permute(2, 1, 0).contiguous().to(dtype),
-        module.bias.detach().to(dtype),
-        module.dilation[0],
-    )
+    taps = [hardware.hold(tap) for tap in module.weight.permute(2, 1, 0)]
+    bias, dilation = hardware.hold(module.bias), module.dilation[0]
 
     def convolve(signal: Tensor) -> Tensor:
         length = len(signal) - dilation * (len(taps) - 1)
@@ -127,14 +128,14 @@ def _fourier(module: Any) -> Stage:
     return convolve
 
 
-def _residual(unit: Any, dtype: torch.dtype) -> Stage:
+def _residual(unit: Any, hardware: Hardware) -> Stage:
     before, wide, between, narrow = unit.block
-    first, second, mix = _snake(before, dtype), _snake(between, dtype), _direct(narrow, dtype)
-    # bfloat16 has too few digits for the transform.
-    convolve = _fourier(wide) if dtype == torch.float32 else _direct(wide, dtype)
+    first, second, mix = _snake(before, hardware), _snake(between, hardware), _direct(narrow, hardware)
+    # bfloat16 has too few digits for the transform, and a GPU has arithmetic to spare.
+    convolve = _fourier(wide) if hardware.precision == "float32" and not hardware.on_gpu else _direct(wide, hardware)
     margin, whole = wide.padding[0], _OUTPUTS_A_BLOCK * wide.dilation[0]
     # Wide layers need long pieces, or the time goes to reading their weights.
-    piece = max(_PIECE_VALUES // wide.in_channels, 2500) // whole * whole
+    piece = max(_PIECE_VALUES[hardware.device] // wide.in_channels, 2500) // whole * whole
 
     def residual(signal: Tensor) -> Tensor:
         out = torch.empty_like(signal)
@@ -152,13 +153,11 @@ def _residual(unit: Any, dtype: torch.dtype) -> Stage:
     return residual
 
 
-def _upsample(module: Any, dtype: torch.dtype) -> Stage:
+def _upsample(module: Any, hardware: Hardware) -> Stage:
     """A transposed convolution twice as long as its stride: each output mixes one input and the one before."""
     stride, crop, channels = module.stride[0], module.padding[0], module.out_channels
-    current, previous = (
-        module.weight.permute(0, 2, 1).reshape(module.in_channels, 2, -1).transpose(0, 1).contiguous().to(dtype)
-    )
-    bias = module.bias.detach().repeat(stride).to(dtype)
+    current, previous = map(hardware.hold, module.weight.permute(0, 2, 1).reshape(module.in_channels, 2, -1).unbind(1))
+    bias = hardware.hold(module.bias.repeat(stride))
 
     def upsample(signal: Tensor) -> Tensor:
         out = bias.repeat(len(signal) + 1, 1)

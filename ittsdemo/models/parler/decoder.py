@@ -6,14 +6,19 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import layer_norm, scaled_dot_product_attention
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.functional import layer_norm, pad, scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
 from ittsdemo.models.linear import Dense
+from ittsdemo.models.parler.hardware import Hardware
+from ittsdemo.models.parler.memory import ALIGNMENT, Memory
 
 Linear = Callable[[Tensor], Tensor]
 
-_CACHE_GROWTH = 128  # Columns at a time. Room for the longest possible clip would take gigabytes.
+# Not cuDNN's, which builds a plan for every new shape.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+_MOST_TRANSCRIPT_TOKENS = 1024
 
 
 class Norm(NamedTuple):
@@ -37,39 +42,6 @@ class Layer(NamedTuple):
     down: Linear
 
 
-class Memory:
-    """What the rows of a batch attend to. Transcripts are right-aligned, so all rows write the same column."""
-
-    def __init__(self, described: list[Tensor], description_mask: Tensor, padding: Tensor) -> None:
-        self.described = described  # By layer: [2, rows, heads, tokens, head width], keys and values.
-        self.description_mask = description_mask  # [rows, 1, 1, tokens]
-        self.padding = padding  # [rows]: the columns before each row's transcript.
-        self.past = [each[..., :0, :] for each in described]  # By layer: [2, rows, heads, columns, head width]
-        self.columns = 0
-
-    def make_room(self, columns: int) -> None:
-        for at, past in enumerate(self.past):
-            if self.columns + columns > past.shape[3]:
-                self.past[at] = past.new_empty((*past.shape[:3], self.columns + columns + _CACHE_GROWTH, past.shape[4]))
-                self.past[at][..., : self.columns, :] = past[..., : self.columns, :]
-
-    def drop(self, row: int) -> None:
-        """The last row takes the place of one that has ended, so no step works on finished clips."""
-        self.past = [self._without(each, row, self.columns) for each in self.past]
-        self.described = [self._without(each, row, None) for each in self.described]
-        self.description_mask, self.padding = (without_row(each, row) for each in (self.description_mask, self.padding))
-
-    @staticmethod
-    def _without(both: Tensor, row: int, columns: int | None) -> Tensor:
-        both[:, row, :, :columns] = both[:, -1, :, :columns]
-        return both[:, :-1]
-
-
-def without_row(rows: Any, row: int) -> Any:
-    rows[row] = rows[-1]
-    return rows[:-1]
-
-
 @dataclass(frozen=True)
 class Decoder:
     layers: Sequence[Layer]
@@ -90,15 +62,18 @@ class Decoder:
         return not (config.rope_embeddings or network.prompt_cross_attention or shared_heads)
 
     @classmethod
-    def taken_from(cls, network: Any, dtype: torch.dtype) -> "Decoder":
+    def taken_from(cls, network: Any, hardware: Hardware) -> "Decoder":
         """Takes the network's layers apart as it goes, so that the weights are never held twice."""
         source = network.decoder.model.decoder
 
         def fused(*modules: Any) -> Linear:
-            return Dense(torch.cat([module.weight.detach() for module in modules]).to(dtype))
+            return Dense(hardware.hold(torch.cat([module.weight.detach() for module in modules])))
+
+        def table(weight: Tensor) -> Tensor:
+            return hardware.hold(weight, hardware.state_dtype)
 
         def norm(module: Any) -> Norm:
-            return Norm(module.weight.detach().clone(), module.bias.detach().clone())
+            return Norm(table(module.weight), table(module.bias))
 
         layers, activation = [], source.layers[0].activation_fn
         while source.layers:
@@ -108,14 +83,17 @@ class Decoder:
             crossing = fused(cross.q_proj), fused(cross.k_proj, cross.v_proj), fused(cross.out_proj)
             feeding = norm(layer.final_layer_norm), fused(layer.fc1), fused(layer.fc2)
             layers.append(Layer(*attending, norm(layer.encoder_attn_layer_norm), *crossing, *feeding))
-        heads = network.decoder.lm_heads
+        heads, positions = network.decoder.lm_heads, source.embed_positions
+        # On a GPU, one read past the end of this table would break every later call.
+        if (longest := network.generation_config.max_length + _MOST_TRANSCRIPT_TOKENS) > len(positions.weights):
+            positions.make_weights(longest, positions.embedding_dim)
         return cls(
             layers,
             norm(source.layer_norm),
             fused(*heads) if isinstance(heads, torch.nn.ModuleList) else fused(heads),
-            network.embed_prompts.weight.detach(),
-            torch.stack([table.weight.detach() for table in source.embed_tokens]),
-            source.embed_positions.weights.detach(),
+            table(network.embed_prompts.weight),
+            table(torch.stack([codebook.weight.detach() for codebook in source.embed_tokens])),
+            table(positions.weights),
             network.decoder.config.num_attention_heads,
             activation,
         )
@@ -132,49 +110,47 @@ class Decoder:
         An offset moves every key alike, which softmax ignores, and every value alike. So all α of a
         prompt share its keys and values, and each adds its own shift to the values.
         """
-        states, lengths = (
-            pad_sequence(list(descriptions), batch_first=True),
-            torch.tensor([len(each) for each in descriptions]),
-        )
+        states, offsets = pad_sequence(list(descriptions), batch_first=True).to(self.words), offsets.to(self.words)
+        states = pad(states, (0, 0, 0, -states.shape[1] % ALIGNMENT if states.is_cuda else 0))
+        which, lengths = padding.new_tensor(rows), padding.new_tensor([len(each) for each in descriptions])
         described = []
         for layer in self.layers:
-            both = self._split(layer.cross_key_value(states), 2)[:, list(rows)].contiguous()
+            both = self._split(layer.cross_key_value(states), 2)[:, which].contiguous()
             both[1] += self._split(layer.cross_key_value(offsets[:, None]), 2)[1]
             described.append(both)
-        mask = torch.arange(states.shape[1]) < lengths[list(rows), None]
-        return Memory(described, mask[:, None, None], padding)
+        visible = torch.arange(states.shape[1], device=states.device) < lengths[which, None]
+        return Memory(described, self._additive(visible[:, None, None]), padding)
 
     def embed(self, codes: Tensor) -> Tensor:
         """[rows, codebooks] → [rows, 1, width]"""
-        return self.codes[torch.arange(len(self.codes)), codes].sum(dim=1, keepdim=True)
+        return self.codes[torch.arange(len(self.codes), device=codes.device), codes].sum(dim=1, keepdim=True)
 
     def advance(self, inputs: Tensor, memory: Memory) -> Tensor:
         """Takes in [rows, columns, width], and gives the next logits, [rows, codebooks, vocabulary]."""
-        memory.make_room(inputs.shape[1])
-        start, end = memory.columns, memory.columns + inputs.shape[1]
-        new, known, padding = torch.arange(start, end), torch.arange(end), memory.padding[:, None]
+        known, padding = torch.arange(memory.window, device=inputs.device), memory.padding[:, None]
+        new = known[: inputs.shape[1]] + memory.column
         states = inputs + self.positions[(new - padding).clamp(min=0)]
         # A padding column sees only itself; seeing nothing would make it NaN.
         visible = ((known <= new[:, None]) & (known >= padding[..., None])) | (known == new[:, None])
-        own_mask, description_mask = _additive(visible[:, None]), _additive(memory.description_mask)
-        for layer, past, described in zip(self.layers, memory.past, memory.described, strict=True):
-            projected = self._split(layer.query_key_value(layer.self_norm(states)), 3)
-            past[..., start:end, :] = projected[1:]
-            states += layer.self_out(_attend(projected[0], past[..., :end, :], own_mask))
-            query = self._split(layer.cross_query(layer.cross_norm(states)), 1)[0]
-            states += layer.cross_out(_attend(query, described, description_mask))
-            states += layer.down(self.activation(layer.up(layer.feed_norm(states))))
-        memory.columns = end
-        return self.heads(self.final_norm(states[:, -1:])).view(len(states), len(self.codes), -1)
+        own_mask = self._additive(visible[:, None])
+        with sdpa_kernel(_KERNELS):
+            for layer, past, described in zip(self.layers, memory.past, memory.described, strict=True):
+                projected = self._split(layer.query_key_value(layer.self_norm(states)), 3)
+                past.index_copy_(3, new, projected[1:])
+                states += layer.self_out(_attend(projected[0], past[..., : memory.window, :], own_mask))
+                query = self._split(layer.cross_query(layer.cross_norm(states)), 1)[0]
+                states += layer.cross_out(_attend(query, described, memory.description_mask))
+                states += layer.down(self.activation(layer.up(layer.feed_norm(states))))
+        memory.column += inputs.shape[1]
+        return self.heads(self.final_norm(states[:, -1:])).float().view(len(states), len(self.codes), -1)
 
     def _split(self, projected: Tensor, parts: int) -> Tensor:
         """[rows, columns, parts · width] → [parts, rows, heads, columns, head width]"""
         return projected.view(*projected.shape[:2], parts, self.attention_heads, -1).permute(2, 0, 3, 1, 4)
 
+    def _additive(self, visible: Tensor) -> Tensor:
+        return self.words.new_zeros(visible.shape).masked_fill_(~visible, -torch.inf)
 
-def _additive(visible: Tensor) -> Tensor | None:
-    return None if visible.all() else torch.where(visible, 0.0, -torch.inf)
 
-
-def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor | None) -> Tensor:
+def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
     return scaled_dot_product_attention(query, keys_and_values[0], keys_and_values[1], mask).transpose(1, 2).flatten(2)

@@ -11,7 +11,7 @@ from ittsdemo.models.parler import STREAM
 from ittsdemo.models.protocol import Conditioning, Stream, Utterance
 from ittsdemo.progress import check_interrupted, in_chunks
 
-_BATCH = 16
+_BATCH = {"cpu": 16, "cuda": 128}
 
 
 class DescriptionEncoder:
@@ -24,7 +24,7 @@ class DescriptionEncoder:
         streams: dict[str, Stream] = {}
         # Like lengths together, so that little of a batch is padding.
         descriptions = sorted({utterance.description for utterance in utterances}, key=lambda text: (len(text), text))
-        for batch in in_chunks(descriptions, _BATCH):
+        for batch in in_chunks(descriptions, _BATCH[self._t5.device.type]):
             check_interrupted()
             streams.update(zip(batch, self._streams(batch), strict=True))
         return [Conditioning(utterance, {STREAM: streams[utterance.description]}) for utterance in utterances]

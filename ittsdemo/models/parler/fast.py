@@ -1,6 +1,5 @@
-"""Speaking on a CPU through our own decoder, loop and codec."""
+"""Speaking through our own decoder, loop and codec."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,15 +8,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from ittsdemo.errors import InputError
 from ittsdemo.models.linear import Int8
 from ittsdemo.models.parler import STREAM, loop
+from ittsdemo.models.parler.batch import Row
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
+from ittsdemo.models.parler.hardware import Hardware
 from ittsdemo.models.protocol import Take
 
-_NARROWEST_WORTH_ROUNDING = 512
 _MINI_WIDTH = 1024
+_COLUMNS_OF_A_LONG_CLIP = 1400  # The longest transcript takes about 15 s.
+_LARGEST_GPU_BATCH = 256
 
 
 def implements(network: Any) -> bool:
@@ -29,42 +30,56 @@ class Fast:
     decoder: Decoder
     codec: Codec
     config: Any
-    precision: str
-    may_round: bool
+    hardware: Hardware
+    gait: loop.Gait
 
     @classmethod
     def taken_from(cls, network: Any) -> "Fast":
-        forced = os.environ.get("ITTSDEMO_PARLER_PRECISION", "")
-        if forced not in ("", "float32", "bfloat16"):
-            raise InputError("ITTSDEMO_PARLER_PRECISION must be float32 or bfloat16.")
-        may_round = not forced and network.decoder.config.hidden_size >= _NARROWEST_WORTH_ROUNDING
-        precision = forced or ("bfloat16" if may_round and torch.cpu._is_avx512_bf16_supported() else "float32")
-        dtype = getattr(torch, precision)
-        codec = Codec(network.audio_encoder.model, dtype)
-        return cls(Decoder.taken_from(network, dtype), codec, network.generation_config, precision, may_round)
+        hardware = Hardware.for_width(network.decoder.config.hidden_size)
+        codec, decoder = Codec(network.audio_encoder.model, hardware), Decoder.taken_from(network, hardware)
+        gait = loop.Gait.on_gpu() if hardware.on_gpu else loop.Gait()
+        return cls(decoder, codec, network.generation_config, hardware, gait)
+
+    @property
+    def precision(self) -> str:
+        return self.hardware.precision
 
     @property
     def batch_size(self) -> int:
-        """Larger batches are a little faster, but their attention caches take gigabytes."""
-        return 24 if self.decoder.words.shape[1] <= _MINI_WIDTH else 8
+        """Larger batches are faster, but their attention caches take gigabytes."""
+        words = self.decoder.words
+        if not self.hardware.on_gpu:
+            return 24 if words.shape[1] <= _MINI_WIDTH else 6
+        row_bytes = _COLUMNS_OF_A_LONG_CLIP * 2 * len(self.decoder.layers) * words.shape[1] * words.element_size()
+        return max(1, min(_LARGEST_GPU_BATCH, torch.cuda.get_device_properties(0).total_memory // 2 // row_bytes))
 
     def for_listening(self) -> "Fast":
-        return self.rounded if self.may_round else self
+        return self.rounded if self.hardware.may_round else self
 
     @cached_property
     def rounded(self) -> "Fast":
-        return replace(self, decoder=self.decoder.converted(Int8), precision="int8", may_round=False)
+        return replace(self, decoder=self.decoder.converted(Int8), hardware=Hardware("cpu", "int8"))
 
     def max_length(self, take: Take) -> int:
         return self.config.max_length
 
-    @torch.inference_mode()
     def waveforms(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[np.ndarray]:
+        try:
+            return self._together(takes, transcripts)
+        except torch.OutOfMemoryError:  # Many clips ran on, or another program shares the GPU.
+            if len(takes) == 1:
+                raise
+        # Only out here has the failed batch let go of its memory.
+        half = len(takes) // 2
+        return self.waveforms(takes[:half], transcripts[:half]) + self.waveforms(takes[half:], transcripts[half:])
+
+    @torch.inference_mode()
+    def _together(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[np.ndarray]:
         streams = {take.conditioning.utterance.description: take.conditioning.streams[STREAM] for take in takes}
         descriptions = [torch.tensor(stream.states[stream.mask]) for stream in streams.values()]
         unsteered = np.zeros(descriptions[0].shape[1])
         rows = [
-            loop.Row(
+            Row(
                 list(streams).index(take.conditioning.utterance.description),
                 torch.tensor(take.offsets.get(STREAM, unsteered), dtype=torch.float32),
                 transcript,
@@ -73,5 +88,6 @@ class Fast:
             )
             for take, transcript in zip(takes, transcripts, strict=True)
         ]
-        codes = dict(loop.generate(self.decoder, self.config, descriptions, rows))
-        return [self.codec(codes[row]).numpy() for row in range(len(rows))]
+        ending = loop.generate(self.decoder, self.config, descriptions, rows, self.gait)
+        clips = {number: self.codec(codes) for number, codes in ending}
+        return [clips[number].cpu().numpy() for number in range(len(rows))]

@@ -1,4 +1,4 @@
-"""Speaking through the package's own `generate()`: on a GPU, and for options that our loop lacks."""
+"""Speaking through the package's own `generate()`, for checkpoint options that our loop lacks."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from transformers import LogitsProcessorList
 from transformers.modeling_outputs import BaseModelOutput
 
 from ittsdemo.models.parler import STREAM
+from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.sampling import SeededSampler
 from ittsdemo.models.protocol import Take
 
@@ -19,7 +20,9 @@ class Stock:
     batch_size = 8
 
     def __init__(self, network: Any) -> None:
-        self.network = network
+        self.network = network.to(best_device())
+        # A static cache is kept on the network, and parler-tts 0.2.3 fails on its second use.
+        network.generation_config.cache_implementation = None
 
     def for_listening(self) -> "Stock":
         return self
@@ -29,9 +32,8 @@ class Stock:
         # Padding a transcript would move its audio's positions, so only equal lengths share a batch.
         for length in set(map(len, transcripts)):
             rows = [row for row, ids in enumerate(transcripts) if len(ids) == length]
-            clips.update(
-                zip(rows, self._generate([takes[row] for row in rows], [transcripts[row] for row in rows]), strict=True)
-            )
+            made = self._generate([takes[row] for row in rows], [transcripts[row] for row in rows])
+            clips.update(zip(rows, made, strict=True))
         return [clips[row] for row in range(len(takes))]
 
     @torch.inference_mode()
@@ -48,7 +50,7 @@ class Stock:
         ending = ParlerTTSLogitsProcessor(
             config.eos_token_id, network.decoder.num_codebooks, len(takes), network.device
         )
-        sampler = [SeededSampler(config, [take.seed for take in takes])] if config.do_sample else []
+        sampler = [SeededSampler(config, [take.seed for take in takes], network.device)] if config.do_sample else []
         made = network.generate(
             encoder_outputs=BaseModelOutput(last_hidden_state=states.to(network.device)),
             attention_mask=mask.to(network.device),
