@@ -34,6 +34,26 @@ def test_pairs_go_before_ladders_and_ladders_before_audits():
     assert served == [Urgency.PAIR, Urgency.LADDER, Urgency.BULK]
 
 
+def test_a_long_batch_steps_aside_for_a_pair_but_not_for_another_audit():
+    turns, served = Turns(1), []
+
+    def wait_as(urgency):
+        with turns.take(urgency):
+            served.append(urgency)
+
+    waiters = [threading.Thread(target=wait_as, args=[urgency]) for urgency in (Urgency.BULK, Urgency.PAIR)]
+    with turns.take(Urgency.BULK) as step_aside:
+        for count, waiter in enumerate(waiters, 1):
+            waiter.start()
+            while len(turns._waiting) < count:
+                time.sleep(0.001)
+            step_aside()
+            served.append("resumed")
+    for waiter in waiters:
+        waiter.join()
+    assert served == ["resumed", Urgency.PAIR, "resumed", Urgency.BULK]
+
+
 def test_identical_and_repeated_pairs_do_not_count_as_votes(toy):
     toy()
     ballot = Ballot()

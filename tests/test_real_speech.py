@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from safetensors.torch import save_file
@@ -14,6 +15,8 @@ from transformers import Wav2Vec2Config, Wav2Vec2Model
 import ittsdemo
 from ittsdemo.audio import Audio
 from ittsdemo.errors import LoadError
+from ittsdemo.models.kokoro import decoder
+from ittsdemo.models.kokoro.head import Head
 from ittsdemo.models.protocol import Take, Utterance
 from ittsdemo.models.registry import load_model
 from ittsdemo.progress import silent
@@ -48,6 +51,17 @@ def test_kokoro_repeats_bit_for_bit_without_the_cache():
     first, second = model.speak([take, take])
     assert first.seconds > 0.5
     assert np.array_equal(first.samples, second.samples)
+
+
+def test_the_rewritten_graph_speaks_as_the_published_one(monkeypatch):
+    one_thread = onnxruntime.SessionOptions()
+    one_thread.intra_op_num_threads = 1
+    rewritten, table = decoder.Decoder(), Head.load().table("bm_george")
+    monkeypatch.setattr(decoder, "open_session", lambda path: onnxruntime.InferenceSession(path, one_thread))
+    published = decoder.Decoder()
+    for text in ("Oh.", "Mind the last step."):
+        ours, theirs = (each.say(text, "bm_george", table, 1.15).samples for each in (rewritten, published))
+        assert 0 < np.abs(ours - theirs).max() < 1 / 32768  # Under one step of 16-bit audio.
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ KOKORO_PROMPTED = ModelCard(
     loader=_load,
     streams=(STREAM,),
     max_text_chars=300,
-    seconds_a_character=0.04,
+    seconds_a_character=0.027,
     clips_a_transcript=28 * 3,
     dev_labels=10_000,  # Its clips repeat, so labels are nearly free.
 )

@@ -1,12 +1,12 @@
 """Kokoro itself: a transcript, a voice table and a speed become a waveform."""
 
 import numpy as np
-import onnxruntime
 from kokoro_onnx.chunker import split_phonemes
 from kokoro_onnx.tokenizer import Tokenizer
 
 from ittsdemo.audio import Audio
 from ittsdemo.hub import fetch
+from ittsdemo.models.kokoro.graph import open_session
 from ittsdemo.progress import Progress, silent
 
 REPO, REVISION = "onnx-community/Kokoro-82M-v1.0-ONNX", "1939ad2a8e416c0acfeecc08a694d14ef25f2231"
@@ -25,11 +25,7 @@ def published_accent(voice: str) -> str:
 
 class Decoder:
     def __init__(self, progress: Progress = silent) -> None:
-        options = onnxruntime.SessionOptions()
-        # Rounding varies with the thread count. So a clip gets one thread, and clips run side by side.
-        options.intra_op_num_threads = 1
-        graph = fetch(REPO, REVISION, [_GRAPH], progress) / _GRAPH
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = open_session(fetch(REPO, REVISION, [_GRAPH], progress) / _GRAPH)
         self._phonemiser = Tokenizer()
 
     def say(self, text: str, voice: str, table: np.ndarray, speed: float) -> Audio:

@@ -4,13 +4,13 @@ Weight norm is folded in once. On a CPU, long signals go through in pieces that 
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from ittsdemo.models.fourier import fourier_plan
 from ittsdemo.models.parler.hardware import Hardware
 from ittsdemo.progress import give_way
 
@@ -87,31 +87,9 @@ def _direct(module: Any, hardware: Hardware) -> Stage:
     return convolve
 
 
-@cache
-def _fourier_plan() -> tuple[Tensor, Tensor, Tensor]:
-    """Matrices for a block of inputs, the taps, and the block's outputs, with 23 real products between them.
-
-    A 16-point DFT has two real bins and seven complex ones, and a complex product takes three real ones.
-    Direct convolution would take 70 for the same ten outputs.
-    """
-    inputs, taps, outputs = [], [], []
-    for frequency in range(_BLOCK // 2 + 1):
-        angles = 2 * torch.pi * frequency * torch.arange(_BLOCK, dtype=torch.float64) / _BLOCK
-        cos, sin = angles.cos(), angles.sin()
-        if frequency in (0, _BLOCK // 2):
-            terms = [(cos, cos, cos / 2)]
-        else:
-            terms = [(cos - sin, cos, cos - sin), (cos, sin - cos, -sin), (-sin, cos + sin, -cos)]
-        for of_input, of_taps, of_output in terms:
-            inputs.append(of_input)
-            taps.append(of_taps[:_TAPS])
-            outputs.append(of_output[:_OUTPUTS_A_BLOCK] * 2 / _BLOCK)
-    return torch.stack(inputs).float(), torch.stack(taps).float(), torch.stack(outputs, dim=1).float()
-
-
 def _fourier(module: Any) -> Stage:
     """The same as `_direct`, for seven taps and an output of whole blocks."""
-    to_bins, of_taps, to_outputs = _fourier_plan()
+    to_bins, of_taps, to_outputs = map(torch.tensor, fourier_plan(_TAPS, _BLOCK))
     weights = torch.einsum("bt,oit->bio", of_taps, module.weight).contiguous()  # [bins, in, out]
     bias, dilation, bins = module.bias.detach(), module.dilation[0], len(to_bins)
 
