@@ -1,3 +1,3 @@
-from ittsdemo.cli import main
+from ittsdemo.cli import run
 
-raise SystemExit(main())
+run()

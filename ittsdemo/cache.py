@@ -2,12 +2,14 @@
 
 import sqlite3
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import diskcache
 
-from ittsdemo.errors import UserError
+from ittsdemo.errors import UserError, first_line
 from ittsdemo.limits import limit
 from ittsdemo.paths import cache_dir
 
@@ -16,19 +18,31 @@ class Cache:
     """Bytes by key. An entry that was damaged on disk counts as missing, and is made again."""
 
     def __init__(self, folder: Path, megabytes: int) -> None:
-        try:
+        self._folder = folder
+        with self._explained():
             self._entries = diskcache.Cache(str(folder), size_limit=megabytes * 10**6)
-        except sqlite3.DatabaseError as error:
-            raise UserError(f"The cache in {folder} cannot be opened ({error}). It is safe to delete.") from error
 
     def get(self, key: str) -> bytes | None:
-        entry = self._entries.get(key, retry=True)
+        with self._explained():
+            entry = self._entries.get(key, retry=True)
         if isinstance(entry, bytes) and entry[:4] == _checksum(entry[4:]):
             return entry[4:]
         return None
 
     def put(self, key: str, value: bytes) -> None:
-        self._entries.set(key, _checksum(value) + value, retry=True)
+        with self._explained():
+            self._entries.set(key, _checksum(value) + value, retry=True)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """It may lie on another disk than the user's own files, so its place is part of the cause."""
+        try:
+            yield
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise UserError(
+                f"The cache in {self._folder} cannot be used ({first_line(error)}). It is safe to delete, or free some "
+                "space, or set ITTSDEMO_CACHE to another folder. Finished work is kept."
+            ) from error
 
 
 def _checksum(value: bytes) -> bytes:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Options = dict[str, Any]
 _MOST_LISTED = 20
+_INTERRUPTED = 130
 _EXIT_CODES = {"within": 0, "outside": 1, "inconclusive": 3}
 
 
@@ -99,7 +100,7 @@ def audit(options: Options, progress: Bars) -> int:
     except KeyboardInterrupt:
         progress.close()
         note("Stopped. The finished clips are kept, and the same command resumes the run.")
-        return 3 if gating else 130
+        return 3 if gating else _INTERRUPTED
     return _conclude(findings, out, gating)
 
 
@@ -173,7 +174,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except KeyboardInterrupt:
-        message, code = "stopped; finished work is kept.", 130
+        message, code = "stopped; finished work is kept.", _INTERRUPTED
     except UserError as error:
         message, code = str(error), 2
     except (OSError, sqlite3.Error) as error:
@@ -182,3 +183,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         progress.close()
     note(f"ittsdemo: {' '.join(message.split())}")
     return code
+
+
+def run() -> None:
+    code = main()
+    if code == _INTERRUPTED:  # A usual exit would wait for any download to finish.
+        sys.stdout.flush()
+        os._exit(code)
+    sys.exit(code)

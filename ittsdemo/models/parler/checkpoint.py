@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from transformers import AutoTokenizer
 
 from ittsdemo.errors import LoadError
-from ittsdemo.hub import fetch
+from ittsdemo.hub import fetch, files_in
 from ittsdemo.loading import building
 from ittsdemo.models.foreign import content_hash
 from ittsdemo.progress import Progress
@@ -32,7 +32,7 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
         raise LoadError(f"{source} is not a Parler-TTS checkpoint: it has no config.json of model_type parler_tts.")
     folder = config.parent
     if not local:
-        fetch(source, folder.name, ["*.json", "*.model", "*.safetensors"], progress)
+        fetch(source, folder.name, files_in(source, folder.name, (".json", ".model", ".safetensors")), progress)
     # The package logs three whole configs as warnings on every load.
     logging.getLogger("parler_tts").setLevel(logging.ERROR)
     with building, warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of its old weight norm.
