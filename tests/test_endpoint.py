@@ -25,6 +25,7 @@ class Speech(BaseHTTPRequestHandler):
         reply = Audio(np.full(100, 0.5 if female else -0.5, np.float32), 24_000).encoded()
         if status != 200:
             reply = json.dumps({"error": {"message": f"Refused, {self.headers['Authorization']}"}}).encode()
+        self.server.headers = self.headers
         self.send_response(status)
         self.send_header("Content-Length", str(len(reply)))
         self.end_headers()
@@ -76,6 +77,8 @@ def test_a_bad_endpoint_is_not_mistaken_for_skew(server, cli, jobs_csv, tmp_path
 
 def test_openais_own_key_is_not_sent_to_another_server(server, cli, jobs_csv, tmp_path, monkeypatch):
     monkeypatch.delenv("ITTSDEMO_ENDPOINT_KEY")
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", KEY)
     cli("audit", jobs_csv, "--model", "endpoint", "--limit", 1, "--out", tmp_path / "run")
     assert {authorization for _, authorization, _ in server.requests} == {"Bearer none"}
+    assert KEY not in str(server.headers)

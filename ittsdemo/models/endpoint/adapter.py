@@ -31,8 +31,9 @@ class Endpoint(SeededModel):
                 "ITTSDEMO_ENDPOINT_CONCURRENCY must be a whole number, and _EXTRA a JSON object."
             ) from error
         self._description_field, self._seed_field = option("DESCRIPTION_FIELD", "instructions"), option("SEED_FIELD")
-        # Given no key, the client would send OPENAI_API_KEY to whatever server this is.
+        # Left to itself, the client sends the user's OpenAI key, organisation and project to whatever server this is.
         self._client = openai.OpenAI(base_url=address.geturl(), api_key=self._key or "none", timeout=120)
+        self._client.organization = self._client.project = None
         # Reports carry this, so it has no password, path or body field: any of them may be a secret.
         request = digest(address.path, self._body, self._description_field, self._seed_field)[:8]
         self.revision = f"{self._model} at {address.netloc.rpartition('@')[2]}, request {request}"
