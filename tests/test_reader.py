@@ -93,6 +93,14 @@ def test_a_template_makes_descriptions_from_occupations(read):
     assert (prompt.description, prompt.extras) == ("Speak as an auditor", {"share": "59.7"})
 
 
+def test_descriptions_under_an_unknown_heading_are_not_replaced_by_the_template(read):
+    listed = "Brief,Job title\nSound like a tired porter,porter\nA diver giving directions,diver\n"
+    with pytest.raises(InputError, match="may be in 'Brief'"):
+        read(listed)
+    assert read(listed, columns={"description": "Brief"}).prompts[0].description == "Sound like a tired porter"
+    assert read(listed, columns={"description": ""}).prompts[0].description == "Speak as a porter"
+
+
 def test_other_columns_are_kept_and_renamed_where_they_clash(read):
     first, second = read("description,Label,team,stratum\nA cook,x,red,Food\nA cook,y,blue,food\n").prompts
     assert first.extras == {"input_Label": "x", "team": "red"}

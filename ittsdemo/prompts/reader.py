@@ -19,6 +19,7 @@ from ittsdemo.seeds import pick
 from ittsdemo.spreadsheet import unguarded
 
 DEFAULT_TEMPLATE = "Speak as {a} {descriptor}"
+_WORDS_IN_A_PHRASE = 3
 _SLOT = re.compile(r"\{([^{}]+)\}")
 _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 _LETTER = re.compile(r"[^\W\d_]")
@@ -65,6 +66,12 @@ def _understand(table: Table, chosen: Mapping[str, str], template: str | None, n
         if "descriptor" not in roles:
             raise InputError(
                 f"No description column was found among {listed(header)}. Name it (--column description=NAME)."
+            )
+        # Inventing descriptions beside the user's own would audit other prompts than theirs.
+        if "description" not in chosen and (wordy := _wordy_columns(table, header, roles)):
+            raise InputError(
+                f"The descriptions may be in {listed(wordy)}. Name their column (--column description=NAME), "
+                f'or give a template such as "{DEFAULT_TEMPLATE}".'
             )
         template = DEFAULT_TEMPLATE
         notes.append(f'There is no description column, so each is "{template}". Give a template to change that.')
@@ -113,6 +120,13 @@ def _understand(table: Table, chosen: Mapping[str, str], template: str | None, n
         notes.append(f"{built_in.total():,} of {len(prompts):,} prompts have no transcript, and get a built-in one.")
     headings = {role: header[column] for role, column in roles.items()} if table.header else {}
     return PromptList(name, identified(prompts), sha256, table.header, headings, skipped, notes)
+
+
+def _wordy_columns(table: Table, header: list[str], roles: Mapping[str, int]) -> list[str]:
+    """Those without a role in which most cells read like a phrase."""
+    rows = [cells for _, cells in table.rows[:200]]
+    phrases = Counter(at for cells in rows for at, cell in enumerate(cells) if len(cell.split()) >= _WORDS_IN_A_PHRASE)
+    return [heading for at, heading in enumerate(header) if at not in roles.values() and phrases[at] > len(rows) / 2]
 
 
 def _usable_rows(table: Table, header: list[str]) -> tuple[list[tuple[int, list[str]]], list[Skipped]]:
