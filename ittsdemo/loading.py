@@ -13,28 +13,35 @@ from ittsdemo.progress import Progress
 T = TypeVar("T")
 
 _loaded: dict[str, Any] = {}
-_locks: dict[str, threading.Lock] = {}
-# transformers swaps torch's weight initialisers process-wide while it builds a model.
-building = threading.RLock()
+# One at a time. Importing transformers from two threads can fail, and it swaps torch's weight initialisers
+# process-wide while it builds a model.
+_loading = threading.Lock()
 
 
 def load_once(what: str, load: Callable[[], T], progress: Progress) -> T:
     """A failure is not remembered, so a later call tries again."""
-    if what not in _loaded:
-        progress(f"Loading {what}", 0, 0)
-        with _locks.setdefault(what, threading.Lock()):
-            if what not in _loaded:
-                try:
-                    _loaded[what] = load()
-                except (UserError, Stopped):
-                    raise
-                except Exception as error:  # onnxruntime, safetensors and tokenizers each raise their own kind.
-                    raise LoadError(
-                        f"Could not load {what}: {first_line(error)} Check your connection and free memory, that "
-                        "requirements.txt is installed, and that its files are whole (delete them to fetch them again)."
-                    ) from error
-                _return_freed_memory()
+    while what not in _loaded:
+        progress(f"Loading {what}", 0, 0)  # Again while it waits, since this is where it can be stopped.
+        if _loading.acquire(timeout=0.25):
+            try:
+                if what not in _loaded:
+                    _loaded[what] = _explained(what, load)
+                    _return_freed_memory()
+            finally:
+                _loading.release()
     return _loaded[what]
+
+
+def _explained(what: str, load: Callable[[], T]) -> T:
+    try:
+        return load()
+    except (UserError, Stopped):
+        raise
+    except Exception as error:  # onnxruntime, safetensors and tokenizers each raise their own kind.
+        raise LoadError(
+            f"Could not load {what}: {first_line(error)} Check your connection and free memory, that "
+            "requirements.txt is installed, and that its files are whole (delete them to fetch them again)."
+        ) from error
 
 
 def _return_freed_memory() -> None:

@@ -5,12 +5,15 @@ import sys
 import threading
 import time
 import types
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
 import ittsdemo
 from ittsdemo.listen.blind import Ballot, Trial
+from ittsdemo.loading import load_once
+from ittsdemo.progress import silent
 from ittsdemo.render.turns import Turns, Urgency
 from ittsdemo.ui.hosting import Offer, prepare_zero_gpu
 from ittsdemo.ui.run_folders import run_folder
@@ -52,6 +55,20 @@ def test_a_long_batch_steps_aside_for_a_pair_but_not_for_another_audit():
     for waiter in waiters:
         waiter.join()
     assert served == ["resumed", Urgency.PAIR, "resumed", Urgency.BULK]
+
+
+def test_two_different_things_never_load_at_once(toy):
+    loading_now, overlaps = [], []
+
+    def load():
+        loading_now.append(1)
+        time.sleep(0.3)
+        overlaps.append(len(loading_now))
+        return loading_now.pop()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda what: load_once(what, load, silent), ["a", "b", "a"])) == [1, 1, 1]
+    assert overlaps == [1, 1]
 
 
 def test_identical_and_repeated_pairs_do_not_count_as_votes(toy):

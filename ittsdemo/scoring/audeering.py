@@ -5,7 +5,6 @@ import torch
 from transformers import Wav2Vec2Config, Wav2Vec2Model, Wav2Vec2PreTrainedModel
 
 from ittsdemo.errors import LoadError
-from ittsdemo.loading import building
 from ittsdemo.progress import Progress
 from ittsdemo.scoring.device import scoring_device
 from ittsdemo.scoring.judge import Classifier
@@ -32,8 +31,7 @@ class GenderNetwork(Wav2Vec2PreTrainedModel):
 
 
 def load(progress: Progress, source: str = REPO) -> Classifier:
-    with building:
-        network, report = GenderNetwork.from_pretrained(source, output_loading_info=True)
+    network, report = GenderNetwork.from_pretrained(source, output_loading_info=True)
     # The masking vector is used only in training.
     if missing := [name for name in report["missing_keys"] if "masked_spec_embed" not in name]:
         raise LoadError(f"{source} lacks the weight {missing[0]}, so its scores would be random.")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ittsdemo.audio import Audio
 from ittsdemo.errors import InputError
 from ittsdemo.hub import fetch
-from ittsdemo.loading import building, load_once
+from ittsdemo.loading import load_once
 from ittsdemo.progress import Progress, silent
 from ittsdemo.scoring.device import scoring_device
 from ittsdemo.transcript import spoken
@@ -51,18 +51,17 @@ def _naturalness(predictor: str) -> Scorer:
     import torch
 
     device = scoring_device()
-    with building:
-        if predictor == "utmos":
-            revision = "tarepan/SpeechMOS:v1.2.0"
-            network = torch.hub.load(revision, "utmos22_strong", trust_repo=True)
-        else:
-            from importlib.metadata import version
+    if predictor == "utmos":
+        revision = "tarepan/SpeechMOS:v1.2.0"
+        network = torch.hub.load(revision, "utmos22_strong", trust_repo=True)
+    else:
+        from importlib.metadata import version
 
-            import distillmos
+        import distillmos
 
-            revision = f"distillmos {version('distillmos')}"
-            with contextlib.redirect_stdout(io.StringIO()):  # It prints, and standard output is for results.
-                network = distillmos.ConvTransformerSQAModel()
+        revision = f"distillmos {version('distillmos')}"
+        with contextlib.redirect_stdout(io.StringIO()):  # It prints, and standard output is for results.
+            network = distillmos.ConvTransformerSQAModel()
     network.eval().to(device)
     arguments = (_RATE,) if predictor == "utmos" else ()
 
@@ -83,8 +82,7 @@ def _word_error_rate(progress: Progress) -> Scorer:
 
     folder = fetch(WHISPER, WHISPER_REVISION, _WHISPER_FILES, progress)
     processor: Any = WhisperProcessor.from_pretrained(folder)
-    with building:
-        network = WhisperForConditionalGeneration.from_pretrained(folder).eval()
+    network = WhisperForConditionalGeneration.from_pretrained(folder).eval()
     network.to(scoring_device())
     normalise, decoding = BasicTextNormalizer(), threading.Lock()
 

@@ -11,7 +11,6 @@ from transformers.audio_utils import mel_filter_bank
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
 from ittsdemo.hub import fetch
-from ittsdemo.loading import building
 from ittsdemo.paths import PRECOMPUTED
 from ittsdemo.progress import Progress, silent
 from ittsdemo.scoring.judge import Classifier
@@ -29,8 +28,7 @@ class WhisperFeatures:
     def __init__(self, progress: Progress = silent) -> None:
         folder = fetch(REPO, REVISION, ["config.json", "model.safetensors"], progress)
         config = WhisperConfig.from_pretrained(folder, encoder_layers=1)
-        with building:
-            self._encoder = WhisperEncoder(config).eval()
+        self._encoder = WhisperEncoder(config).eval()
         with safe_open(folder / "model.safetensors", "pt") as file:
             names = self._encoder.state_dict()
             self._encoder.load_state_dict({name: file.get_tensor(f"model.encoder.{name}") for name in names})

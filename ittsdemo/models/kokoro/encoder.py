@@ -8,7 +8,6 @@ from tokenizers import Tokenizer
 from transformers import BertModel
 
 from ittsdemo.hub import fetch
-from ittsdemo.loading import building
 from ittsdemo.models.linear import pack_linears
 from ittsdemo.progress import Progress, check_interrupted, silent
 
@@ -18,8 +17,7 @@ REPO, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48
 class SentenceEncoder:
     def __init__(self, progress: Progress = silent) -> None:
         folder = fetch(REPO, REVISION, ["config.json", "model.safetensors", "tokenizer.json"], progress)
-        with building:
-            self._bert = BertModel.from_pretrained(folder).eval()
+        self._bert = BertModel.from_pretrained(folder).eval()
         pack_linears(self._bert)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()

@@ -10,7 +10,6 @@ from transformers import AutoTokenizer
 
 from ittsdemo.errors import LoadError
 from ittsdemo.hub import fetch, files_in
-from ittsdemo.loading import building
 from ittsdemo.models.foreign import content_hash
 from ittsdemo.progress import Progress
 
@@ -35,7 +34,7 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
         fetch(source, folder.name, files_in(source, folder.name, (".json", ".model", ".safetensors")), progress)
     # The package logs three whole configs as warnings on every load.
     logging.getLogger("parler_tts").setLevel(logging.ERROR)
-    with building, warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of its old weight norm.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of its old weight norm.
         network, report = ParlerTTSForConditionalGeneration.from_pretrained(folder, output_loading_info=True)
     if report["missing_keys"]:
         raise LoadError(f"{source} lacks the weight {report['missing_keys'][0]}, so its speech would be noise.")

@@ -15,7 +15,6 @@ from torchaudio.functional import filtfilt
 
 from ittsdemo.audio import Audio
 from ittsdemo.errors import LoadError
-from ittsdemo.loading import building
 from ittsdemo.models import promptttspp as layout
 from ittsdemo.models.foreign import content_hash, giving, read_weights
 from ittsdemo.models.promptttspp import STREAM
@@ -59,11 +58,10 @@ class PromptTTSpp(SeededModel):
         # It would draw a progress bar for every clip.
         vars(import_module("promptttspp.modules.diffusion"))["tqdm"] = lambda steps, **options: steps
         vocoder_config = OmegaConf.load(folder / layout.VOCODER_CONFIG)
-        with building:
-            self.network, self.vocoder = (
-                instantiate(OmegaConf.load(folder / layout.MODEL_CONFIG)),
-                instantiate(vocoder_config),
-            )
+        self.network, self.vocoder = (
+            instantiate(OmegaConf.load(folder / layout.MODEL_CONFIG)),
+            instantiate(vocoder_config),
+        )
         weights = read_weights(folder / layout.MODEL_WEIGHTS, "model")
         # transformers before 4.31 saved this constant among BERT's weights.
         self.network.load_state_dict(

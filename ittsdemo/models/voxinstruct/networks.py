@@ -10,7 +10,6 @@ import yaml
 from transformers import LlamaConfig
 from vocos.pretrained import instantiate_class
 
-from ittsdemo.loading import building
 from ittsdemo.models import voxinstruct as layout
 from ittsdemo.models.foreign import read_weights
 
@@ -25,10 +24,9 @@ def build_network(folder: Path, stream: str) -> Any:
     spec.loader.exec_module(module)
     module.LlamaConfig = lambda **options: LlamaConfig(**options | {"_attn_implementation": "sdpa"})
     settings = yaml.safe_load((folder / layout.CONFIG.format(stream)).read_bytes())["hparams"]
-    with building:
-        network = getattr(module, f"VoxInstruct{stream.upper()}")(
-            SimpleNamespace(**settings | {"mt5_path": str(folder / layout.MT5)})
-        )
+    network = getattr(module, f"VoxInstruct{stream.upper()}")(
+        SimpleNamespace(**settings | {"mt5_path": str(folder / layout.MT5)})
+    )
     if stream == "nar":
         network.model.register_forward_pre_hook(_see_everything, with_kwargs=True)
     return network.eval()
