@@ -17,6 +17,7 @@ from ittsdemo.ui.hosting import Offer, prepare_zero_gpu, refuse_urls
 from ittsdemo.ui.listen_tab import ListenTab
 from ittsdemo.ui.playback import markup, web_asset
 from ittsdemo.ui.results_tab import results_tab
+from ittsdemo.ui.retention import REMEMBERED_SESSIONS, forget_finished_requests
 from ittsdemo.ui.visitors import leave
 
 # Uploads and downloads are swept this often, and deleted at this age, in seconds.
@@ -46,7 +47,8 @@ def build_page(offer: Offer) -> gr.Blocks:
 
         gr.api(decide, api_name="gate", concurrency_limit=None)
     refuse_urls(page)
-    return page.queue(max_size=limit("MAX_QUEUE"))
+    forget_finished_requests(page.queue(max_size=limit("MAX_QUEUE")))
+    return page
 
 
 def launch(port: int | None = None, host: str | None = None, wait: bool = True) -> gr.Blocks:
@@ -71,6 +73,7 @@ def launch(port: int | None = None, host: str | None = None, wait: bool = True) 
             css=web_asset("common.css") + web_asset("page.css"),
             max_file_size=limit("MAX_FILE_MB") * 10**6,
             max_threads=limit("MAX_LISTENERS") + limit("MAX_PAGE_AUDITS") + 16,
+            state_session_capacity=REMEMBERED_SESSIONS,
             footer_links=["api"],
             enable_monitoring=False,
             ssr_mode=False,

@@ -1,0 +1,44 @@
+"""Letting go of finished requests. Gradio 6.17 keeps each for ever, and goes over them all after every new one."""
+
+from typing import Any
+
+import gradio as gr
+
+# Gradio also keeps the last value of every component, audio included, for this many of the latest visitors.
+# The page needs none of it: a visitor's own state is in visitors.py.
+REMEMBERED_SESSIONS = 50
+_UNFINISHED = ("queued", "processing")
+
+
+def forget_finished_requests(page: gr.Blocks) -> None:
+    queue: Any = page._queue
+    process = queue.process_events
+
+    # On the event loop, like everything else that changes these tables.
+    async def process_and_forget(*arguments: Any) -> None:
+        try:
+            await process(*arguments)
+        finally:
+            _forget(page, queue)
+
+    queue.process_events = process_and_forget
+    queue.compute_analytics_summary = lambda events: None  # For the monitoring page, which is off.
+
+
+def _forget(page: gr.Blocks, queue: Any) -> None:
+    busy = set()
+    for event_id, event in list(queue.event_analytics.items()):
+        session = event["session_hash"]
+        undelivered = session in queue.pending_messages_per_session and event_id in queue.pending_event_ids_session.get(
+            session, ()
+        )
+        if undelivered or (event["status"] in _UNFINISHED and event_id in queue.event_ids_to_events):
+            busy.add(session)
+        else:
+            del queue.event_analytics[event_id]
+            queue.event_ids_to_events.pop(event_id, None)
+            queue.pending_event_ids_session.get(session, set()).discard(event_id)
+    queue._asyncio_tasks[:] = [task for task in queue._asyncio_tasks if not task.done()]
+    # A stream that failed, or whose visitor left, leaves its last message here.
+    for session in page.pending_diff_streams.keys() - busy:
+        del page.pending_diff_streams[session]
