@@ -71,17 +71,15 @@ def on_gpu(checkpoint: Checkpoint, quick: bool) -> dict[str, Any]:
         f"batch {size}": timed(f"stock audit, batch {size}", partial(stock, half, batch_size=size), audit)
         for size in ((256,) if quick else (128, 256, 512))
     }
-    if not quick:
-        audits["compiled"] = compiled_audit(half, audit, 256)
-    del half
     torch.cuda.empty_cache()
-    torch.backends.cuda.enable_cudnn_sdp(True)
 
     model = adapter(checkpoint)
     our_pair, our_ladder, our_audit = (
         timed(f"our {name}, {model.precision}", partial(ours, model), jobs, runs=3)
         for name, jobs in (("pair", PAIR), ("ladder", LADDER), ("audit", audit))
     )
+    if not quick:
+        audits["compiled"] = compiled_audit(half, audit, 256)
     return {
         "pair_speedup": pair / our_pair,
         "audit_speedup": min(audits.values()) / our_audit,

@@ -1,0 +1,98 @@
+"""Driving the product from outside, as the timings and the soak both do."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from gradio_client import Client
+
+MODEL, VISITORS = "kokoro-prompted", 20
+UNSEEN = list(pd.read_csv(Path(__file__).parent / "data" / "unstated.csv").description)
+
+
+@contextmanager
+def nothing_cached() -> Iterator[Path]:
+    """A scratch folder, which also takes all that the product writes."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(
+            ITTSDEMO_CACHE=f"{scratch}/cache",
+            ITTSDEMO_DATA=f"{scratch}/data",
+            GRADIO_TEMP_DIR=f"{scratch}/files",
+            ITTSDEMO_MODELS=MODEL,
+        )
+        yield Path(scratch)
+
+
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    began = time.perf_counter()
+    work(*arguments, **options)
+    return round(time.perf_counter() - began, 2)
+
+
+def command(*arguments: Any, given: str = "") -> float:
+    line = [sys.executable, "-m", "ittsdemo", *map(str, arguments)]
+    return timed(subprocess.run, line, input=given.encode(), check=True, capture_output=True)
+
+
+def prompt_list(folder: Path, rows: int, **same_in_every_row: str) -> Path:
+    descriptions = [f"{UNSEEN[row % len(UNSEEN)]} Take {row}." for row in range(rows)]
+    table = pd.DataFrame({"description": descriptions, "stratum": np.arange(rows) % 8, **same_in_every_row})
+    table.to_csv(path := folder / f"list-{rows}.csv", index=False)
+    return path
+
+
+class Server(NamedTuple):
+    address: str
+    pid: int
+    seconds_to_start: float
+
+    def client(self) -> Client:
+        return Client(self.address, verbose=False, analytics_enabled=False, download_files=False)
+
+
+@contextmanager
+def served() -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    began, line = time.perf_counter(), [sys.executable, "-m", "ittsdemo", "serve", "--port", str(port)]
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as server:
+        try:
+            for _ in range(1200):
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.05)
+            yield Server(f"http://127.0.0.1:{port}", server.pid, round(time.perf_counter() - began, 2))
+        finally:
+            server.terminate()
+
+
+class Heard(NamedTuple):
+    pair_seconds: float
+    ladder_seconds: float
+    result: dict[str, Any]
+
+
+def listen(client: Client, number: int, text: str = "") -> Heard:
+    """Each number has its own description and seed and, unless `text` is given, words never spoken before."""
+    description = UNSEEN[7 * number % len(UNSEEN)]
+    text = text or f"{('Take', 'Find', 'Bring', 'Check')[number % 4]} box {number + 1} today."
+    began, pair = time.perf_counter(), 0.0
+    job = client.submit(description=description, text=text, seed=number, api_name="/listen")
+    for update in job:
+        if not pair and "rungs" in update[0]:
+            pair = time.perf_counter() - began
+    state = job.result()[0]
+    if (state["description"], state["result"]["seed"]) != (description, number):
+        raise RuntimeError("A visitor got another's pair.")
+    ladder = time.perf_counter() - began
+    return Heard(round(pair or ladder, 2), round(ladder, 2), state["result"])
