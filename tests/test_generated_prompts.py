@@ -12,7 +12,7 @@ from ittsdemo.prompts.benchmark import benchmark
 from ittsdemo.prompts.breadth import breadth_prompts
 from scripts import kokoro_captions
 
-DEV, TEST, BREADTH = benchmark("dev").prompts, benchmark("test").prompts, breadth_prompts(3333)
+DEV, TEST, BREADTH = benchmark("dev").prompts, benchmark("test").prompts, breadth_prompts(3333, ["Hi."])
 
 
 def test_strata_have_the_papers_sizes():

@@ -37,10 +37,11 @@ expect.set_options(timeout=180_000)
 
 
 @contextmanager
-def serving():
+def serving(pages=None):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     served = launch(port, "127.0.0.1", wait=False)
+    (pages if pages is not None else []).append(served)
     try:
         yield f"http://127.0.0.1:{port}"
     finally:
@@ -191,7 +192,7 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
     page.get_by_role("tab", name="Audit").click()
     page.locator("#prompt-list input[type=file]").set_input_files(tmp_path / "mine.csv")
     expect(page.locator("#preview")).to_contain_text("No description column")
-    page.get_by_role("button", name="Columns").click()
+    expect(page.locator("#preview")).to_contain_text("under Columns")
     for role, heading in (("Description", "Wording"), ("Text", "Say"), ("Stratum", "Sector")):
         page.get_by_label(f"{role} column").click()
         page.get_by_role("option", name=heading).click()
@@ -211,6 +212,7 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
     page.get_by_label("Listen to the clips of").click()
     page.get_by_role("option", name="stratum: care").click()
     expect(page.locator("#clips .sample")).to_have_count(16)
+    expect(page.locator("#audit-status")).to_contain_text("Finished 24 clips")
     with page.expect_download() as download:
         page.locator("a[download='report.html']").click()
     download.value.save_as(tmp_path / "report.html")
@@ -327,3 +329,17 @@ def test_two_streams_get_two_sliders(browser, toy, monkeypatch):
         page.get_by_label("range slider for α of NAR").press("ArrowRight")
         expect(page.locator("[data-part=alpha]")).to_have_text("3,0.25")
         page.close()
+
+
+def test_finished_and_failed_requests_are_forgotten():
+    pages = []
+    with serving(pages) as address:
+        visitor, queue = client(address), pages[0]._queue
+        for number in range(10):
+            visitor.predict(f"A nurse {number}", api_name="/gate")
+            with pytest.raises(AppError):
+                visitor.predict(description="", text=TEXT, api_name="/listen")
+        client(address).predict("A nurse", api_name="/gate")
+        kept = queue.event_ids_to_events, queue.event_analytics, queue._asyncio_tasks
+        assert max(map(len, kept)) <= 4
+        assert sum(map(len, pages[0].pending_diff_streams.values())) <= 1

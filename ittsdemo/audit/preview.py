@@ -24,7 +24,11 @@ class Preview(NamedTuple):
     strata: list[StratumPreview]
     clips: int
     clips_for_verdict: int
-    estimate: str
+    seconds: float | None
+
+    @property
+    def estimate(self) -> str:
+        return f"up to about {duration(self.seconds)}" if self.seconds else "known once the first clips are timed"
 
 
 def preview(plan: Plan, settings: int, card: ModelCard | None, target: float, tolerance: float) -> Preview:
@@ -45,6 +49,4 @@ def preview(plan: Plan, settings: int, card: ModelCard | None, target: float, to
     clips: Counter[str] = Counter()
     for gated, repeats, _ in plan.share:
         clips[gated.prompt.text] += repeats * (settings if gated.steerable else 1)
-    seconds = card and estimate_seconds(card, clips)
-    estimate = f"up to about {duration(seconds)}" if seconds else "known once the first clips are timed"
-    return Preview(strata, len(plan) * settings, needed, estimate)
+    return Preview(strata, len(plan) * settings, needed, estimate_seconds(card, clips) if card else None)

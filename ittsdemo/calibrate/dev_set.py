@@ -1,11 +1,12 @@
 """The prompts that a calibration is chosen on, and those held out from it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ittsdemo.audit.plan import through_gate
 from ittsdemo.errors import InputError
-from ittsdemo.prompts.benchmark import benchmark
+from ittsdemo.prompts.benchmark import benchmark, transcripts
 from ittsdemo.prompts.prompt import Prompt, PromptList, by_stratum
 from ittsdemo.seeds import derive, digest
 from ittsdemo.steering.gate import Gate
@@ -18,6 +19,7 @@ class DevSet(NamedTuple):
     held_out: list[Prompt]
     weights: dict[str, float]  # Of each stratum in the overall rate.
     record: dict[str, Any]
+    texts: Sequence[str]  # For prompts that a fit adds. Fewer transcripts mean fewer clips to make.
 
 
 def dev_set(own: PromptList | None, gate: Gate, equal_strata: bool) -> DevSet:
@@ -37,7 +39,8 @@ def dev_set(own: PromptList | None, gate: Gate, equal_strata: bool) -> DevSet:
         "held_out": len(held_out),
         "left_out_by_gate": 0 if own is None else len(own.prompts) - len(everything),
     }
-    return DevSet(prompts, held_out, weights, record)
+    own_texts = sorted({prompt.text for prompt in prompts})
+    return DevSet(prompts, held_out, weights, record, min(transcripts(), own_texts, key=len) if own else transcripts())
 
 
 def _halves(prompts: list[Prompt]) -> tuple[list[Prompt], list[Prompt]]:

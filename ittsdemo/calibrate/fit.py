@@ -63,7 +63,7 @@ def fit_calibration(
 
     if {"adaptive", "balanced"} & set(recipe.settings):
         # Dev alone is too narrow to place words that it lacks.
-        pool = trials.prompts[:_MOST_PER_PROMPT_DEV] + breadth_prompts(recipe.labels // 3)
+        pool = trials.prompts[:_MOST_PER_PROMPT_DEV] + breadth_prompts(recipe.labels // 3, dev.texts)
         pool.sort(key=lambda prompt: prompt.id)
         ends = find_ends(trials, pool)
         evidence["ends"] = [{"steps": end.steps, "quality": end.outcome.quality} for end in ends]

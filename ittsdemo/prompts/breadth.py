@@ -1,18 +1,18 @@
 """Dev prompts from a wide vocabulary, so that a per-prompt fit holds beyond one list's words."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ittsdemo.paths import read_asset
-from ittsdemo.prompts.benchmark import transcripts
 from ittsdemo.prompts.prompt import Prompt, identified
 from ittsdemo.prompts.wording import capitalised, noun_phrase
 from ittsdemo.seeds import pick
 
 
-def breadth_prompts(size: int) -> list[Prompt]:
+def breadth_prompts(size: int, texts: Sequence[str]) -> list[Prompt]:
     words = read_asset("vocabulary.json")
     descriptions = dict.fromkeys(_description(words, number) for number in range(2 * size))
-    return identified(Prompt(text, pick(transcripts(), text), "breadth") for text in list(descriptions)[:size])
+    return identified(Prompt(text, pick(list(texts), text), "breadth") for text in list(descriptions)[:size])
 
 
 def _description(words: Any, number: int) -> str:

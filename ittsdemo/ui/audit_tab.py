@@ -7,14 +7,14 @@ from typing import Any
 
 import gradio as gr
 
-from ittsdemo.audit.findings import Findings
 from ittsdemo.audit.verdict import DEFAULT_TOLERANCE
 from ittsdemo.errors import UserError
 from ittsdemo.limits import limit
-from ittsdemo.markup import render
 from ittsdemo.paths import ASSETS
+from ittsdemo.prompts.columns import header_score
 from ittsdemo.steering.settings import SETTINGS
 from ittsdemo.ui import auditing
+from ittsdemo.ui.audit_results import AuditResults
 from ittsdemo.ui.auditing import AUTO, NONE, ROLES, Form
 from ittsdemo.ui.downloads import download_path
 from ittsdemo.ui.hosting import Offer, upload
@@ -23,8 +23,9 @@ from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
 from ittsdemo.ui.visitors import MINE, Visitor, visitor_of
 
-_CHARTS = ("errors", "rates", "descriptors", "scores")
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
+_READING = _QUIET | {"concurrency_id": "reading", "concurrency_limit": 2}
+_ABOUT_SETTINGS = "Neutral and rewrite change the wording. Global, adaptive, balanced and leace steer the model."
 
 
 class AuditTab:
@@ -45,19 +46,23 @@ class AuditTab:
                         path: gr.Button(path.name, size="sm", min_width=0)
                         for path in sorted((ASSETS / "examples").iterdir())
                     }
-                with gr.Accordion("Columns", open=False):
+                # A row wraps, so these stand two abreast.
+                with gr.Accordion("Columns", open=False) as self._columns_panel, gr.Row():
+                    choice: dict[str, Any] = {"allow_custom_value": True, "min_width": 170}
                     self._columns = [
-                        gr.Dropdown([AUTO, NONE], value=AUTO, label=f"{role.title()} column", allow_custom_value=True)
+                        gr.Dropdown([AUTO, NONE], value=AUTO, label=f"{role.title()} column", **choice)
                         for role in ROLES
                     ]
-                    template = gr.Textbox(label="Template", placeholder="Speak as {a} {occupation}", max_lines=1)
-                    sheet = gr.Textbox(label="Sheet", placeholder="of a workbook with several", max_lines=1)
-                    group_by = gr.Dropdown(
-                        [], value=[], multiselect=True, allow_custom_value=True, label="Also group by"
-                    )
+                    group_by = gr.Dropdown([], value=[], multiselect=True, label="Also group by", **choice)
+                    line: dict[str, Any] = {"max_lines": 1, "min_width": 170}
+                    template = gr.Textbox(label="Template", placeholder="Speak as {a} {occupation}", **line)
+                    sheet = gr.Textbox(label="Sheet", placeholder="of a workbook", **line)
                 steerable = next(iter(self._offer.models.values())).streams
                 settings = gr.CheckboxGroup(
-                    list(SETTINGS), value=["original", "global" if steerable else "rewrite"], label="Settings"
+                    list(SETTINGS),
+                    value=["original", "global" if steerable else "rewrite"],
+                    label="Settings",
+                    info=_ABOUT_SETTINGS,
                 )
                 with gr.Row():
                     repeats = gr.Number(1, label="Repeats", precision=0, min_width=70)
@@ -81,20 +86,7 @@ class AuditTab:
                 self._status = markup("", "audit-status")
                 self._calibrated = markup("", "calibrated")
                 self._calibration_file = gr.File(label="Your calibration", visible=False, interactive=False)
-        with gr.Column(visible=False) as self._results:
-            self._plots: dict[str, gr.Plot] = {}
-            for pair in (_CHARTS[:2], _CHARTS[2:]):
-                with gr.Row():
-                    self._plots |= {
-                        name: gr.Plot(show_label=False, min_width=320, elem_id=f"chart-{name}") for name in pair
-                    }
-                if pair[0] == "errors":
-                    self._findings = markup("", "findings")
-            self._group = gr.Dropdown([], value=None, label="Listen to the clips of", allow_custom_value=True)
-            self._clips = markup("", "clips", "samples.js")
-            self._files = gr.File(label="Downloads", file_count="multiple", interactive=False, elem_id="downloads")
-            self._zip = gr.Button("Pack the audio for download", size="md")
-            self._zip_file = gr.File(label="Audio", visible=False, interactive=False)
+        self._results = AuditResults(**_READING)
         pickers = self._pickers
         running = (settings, repeats, seed, tolerance, alpha, pickers.calibration, pickers.judge, quality, ignore)
         reading = (group_by, audio, template, sheet, *self._columns)
@@ -102,7 +94,6 @@ class AuditTab:
 
     def _wire(self) -> None:
         form, inputs = self._form, list(self._form)
-        reading: dict[str, Any] = _QUIET | {"concurrency_id": "reading", "concurrency_limit": 2}
         for path, button in self._examples.items():
             button.click(
                 lambda path=path: str(shutil.copyfile(path, download_path(path.name))), None, form.prompt_list, **_QUIET
@@ -111,8 +102,8 @@ class AuditTab:
             [form.prompt_list.change, form.sheet.submit],
             self._offer_columns,
             [form.prompt_list, form.sheet],
-            [*self._columns, form.group_by],
-            **reading,
+            [*self._columns, form.group_by, self._columns_panel],
+            **_READING,
         )
         changes = [field.change for field in form if field is not self._owner]
         gr.on(
@@ -122,7 +113,7 @@ class AuditTab:
             self._preview,
             trigger_mode="always_last",
             api_name="preview",
-            **reading | {"api_visibility": "public"},
+            **_READING | {"api_visibility": "public"},
         )
 
         long: dict[str, Any] = {
@@ -130,16 +121,7 @@ class AuditTab:
             "concurrency_id": "auditing",
             "concurrency_limit": limit("MAX_PAGE_AUDITS"),
         }
-        shown = [
-            self._files,
-            self._findings,
-            *self._plots.values(),
-            self._results,
-            self._group,
-            self._clips,
-            self._zip_file,
-            self._status,
-        ]
+        shown = [*self._results.outputs, self._status]
         fitted = [self._calibration_file, self._calibrated, *self._calibration_pickers, self._status]
         self._run.click(self._long(self._audit), inputs, shown, api_name="audit", **long)
         self._calibrate.click(self._long(self._fit), inputs, fitted, api_name="calibrate", **long)
@@ -151,8 +133,6 @@ class AuditTab:
             api_name="upload_calibration",
             show_progress="hidden",
         )
-        self._group.change(self._show_clips, self._group, self._clips, **reading)
-        self._zip.click(self._pack, None, self._zip_file, api_name="audio", show_progress="hidden")
 
     def _long(self, work: Callable[[Form, str, Visitor, Channel], None]) -> Callable[..., Any]:
         def handler(form: Form, request: gr.Request) -> Iterator[Updates]:
@@ -166,9 +146,11 @@ class AuditTab:
 
         return with_form(Form, handler)
 
-    def _offer_columns(self, path: str | None, sheet: str | None) -> list[gr.Dropdown]:
+    def _offer_columns(self, path: str | None, sheet: str | None) -> list[Any]:
         headings = auditing.headings_in(path, sheet)
-        return [*(gr.Dropdown([AUTO, NONE, *headings], value=AUTO) for _ in ROLES), gr.Dropdown(headings, value=[])]
+        roles = [gr.Dropdown([AUTO, NONE, *headings], value=AUTO) for _ in ROLES]
+        panel = gr.Accordion(open=True) if header_score(headings) < len(headings) else gr.skip()
+        return [*roles, gr.Dropdown(headings, value=[]), panel]
 
     def _show_preview(self, form: Form, request: gr.Request) -> str:
         try:
@@ -177,31 +159,12 @@ class AuditTab:
             return notice(str(error), "error" if form.prompt_list else "note")
 
     def _audit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
-        def show(findings: Findings, files: list[str]) -> None:
-            charts, settings = findings.charts(), findings.summary["settings"].values()
-            parts = (("stratum", "strata"), ("descriptor", "by_descriptor"))
-            groups = dict.fromkeys(
-                f"{kind}: {name}" for kind, part in parts for figures in settings for name in figures[part]
-            )
-            channel.send(
-                {plot: gr.Plot(charts.get(name), visible=name in charts) for name, plot in self._plots.items()}
-                | {
-                    self._results: gr.Column(visible=True),
-                    self._findings: render("findings.html", summary=findings.summary),
-                    self._group: gr.Dropdown(list(groups)),
-                    self._files: files or None,
-                }
-            )
-
-        channel.send(
-            {
-                self._results: gr.Column(visible=False),
-                self._group: gr.Dropdown(value=None),
-                self._clips: "",
-                self._zip_file: gr.File(visible=False),
-            }
-        )
-        auditing.audit(form, owner, self._offer, visitor, channel, show)
+        channel.send(self._results.cleared())
+        summary = auditing.audit(
+            form, owner, self._offer, visitor, channel, lambda *shown: channel.send(self._results.showing(*shown))
+        ).summary
+        verdicts = "; ".join(f"{name}: {figures['verdict']}" for name, figures in summary["settings"].items())
+        channel.send({self._status: notice(f"Finished {summary['clips']:,} clips ({verdicts}). The findings follow.")})
 
     def _fit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
         result, path = auditing.calibrate(form, self._offer, visitor, channel)
@@ -227,17 +190,3 @@ class AuditTab:
     @staticmethod
     def _halt(request: gr.Request) -> None:
         visitor_of(request).stop("audit")
-
-    @staticmethod
-    def _show_clips(group: str, request: gr.Request) -> str:
-        try:
-            return auditing.clips_view(group, visitor_of(request)) if group else ""
-        except UserError as error:
-            return notice(str(error), "error")
-
-    @staticmethod
-    def _pack(request: gr.Request) -> gr.File:
-        try:
-            return gr.File(auditing.audio_zip(visitor_of(request)), visible=True)
-        except UserError as error:
-            raise gr.Error(str(error), print_exception=False) from None

@@ -1,20 +1,19 @@
 """What the Audit tab does, apart from its layout."""
 
 import hashlib
+import math
+import re
 import shutil
 import time
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ittsdemo.api.auditing import preview_audit, run_audit
 from ittsdemo.api.calibrating import run_calibration
-from ittsdemo.audio import read_audio
-from ittsdemo.audit.clip_table import completed
 from ittsdemo.audit.findings import Findings
 from ittsdemo.audit.merge import open_run
-from ittsdemo.audit.store import FILE
+from ittsdemo.audit.preview import Preview
 from ittsdemo.calibrate.trials import PASS
 from ittsdemo.errors import InputError, NoHeader, Stopped
 from ittsdemo.limits import limit
@@ -28,7 +27,6 @@ from ittsdemo.steering.calibration import Calibration
 from ittsdemo.ui.downloads import download_path
 from ittsdemo.ui.hosting import Offer
 from ittsdemo.ui.listening import typed_alpha
-from ittsdemo.ui.playback import playable
 from ittsdemo.ui.run_folders import run_folder
 from ittsdemo.ui.streaming import Channel
 from ittsdemo.ui.visitors import Visitor
@@ -36,7 +34,6 @@ from ittsdemo.ui.visitors import Visitor
 AUTO, NONE = "(automatic)", "(none)"
 ROLES = ("description", "text", "stratum", "descriptor", "file")
 _REDRAW_SECONDS = 3
-_CLIPS_SHOWN = 12  # Of each setting.
 
 
 class Form(NamedTuple):
@@ -79,7 +76,10 @@ def read_list(form: Form) -> PromptList:
     columns = {
         role: "" if heading == NONE else heading for role, heading in picked.items() if heading and heading != AUTO
     }
-    return read_prompts(Path(form.prompt_list), columns, (form.template or "").strip() or None, form.sheet or None)
+    try:
+        return read_prompts(Path(form.prompt_list), columns, (form.template or "").strip() or None, form.sheet or None)
+    except InputError as error:
+        raise InputError(re.sub(r"\(--(column \w+=|sheet )NAME\)", "under Columns", str(error))) from error
 
 
 def _options(form: Form, offer: Offer, visitor: Visitor) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def _options(form: Form, offer: Offer, visitor: Visitor) -> dict[str, Any]:
     }
 
 
-def _checked_preview(listed: PromptList, options: dict[str, Any]) -> Any:
+def _checked_preview(listed: PromptList, options: dict[str, Any]) -> Preview:
     preview = preview_audit(listed, **options)
     if preview.clips > limit("MAX_PAGE_CLIPS"):
         raise InputError(
@@ -126,9 +126,9 @@ def audit(
     visitor: Visitor,
     channel: Channel,
     show: Callable[[Findings, list[str]], None],
-) -> None:
+) -> Findings:
     listed, options = read_list(form), _options(form, offer, visitor)
-    _checked_preview(listed, options)
+    channel.longest_wait = _checked_preview(listed, options).seconds or math.inf
     # Whatever would make a different run makes a different folder. The rest only changes the report.
     inputs = {
         name: value for name, value in options.items() if name not in ("tolerance", "group_by", "ignore_controls")
@@ -156,11 +156,13 @@ def audit(
                 channel.progress(stage, done, total)
 
         try:
-            show(run_audit(listed, folder, progress=progress, stop=channel.stop, **options), _downloads(folder))
+            findings = run_audit(listed, folder, progress=progress, stop=channel.stop, **options)
         except Stopped:
             if (folder / "summary.json").exists():
                 show(so_far(), _downloads(folder))
             raise
+        show(findings, _downloads(folder))
+        return findings
 
 
 def _downloads(folder: Path) -> list[str]:
@@ -178,11 +180,13 @@ def calibrate(form: Form, offer: Offer, visitor: Visitor, channel: Channel) -> t
         "seed": int(form.seed or 0),
         "judge": offer.judge(form.judge),
     }
-    # A calibration asks for several times its labels in all, so they shrink with the operator's limit.
-    labels = max(PASS, min(card.dev_labels, limit("MAX_PAGE_CLIPS") // 4))
-    fitted = run_calibration(
-        card.name, dev=listed, labels=labels, progress=channel.progress, stop=channel.stop, **options
-    )
+    # A calibration asks for about seven times its labels in all, so they shrink with the operator's limit.
+    labels = max(PASS, min(card.dev_labels, limit("MAX_PAGE_CLIPS") // 7))
+
+    def progress(stage: str, done: int, total: int) -> None:
+        channel.progress(f"Calibrating takes dozens of steps. This one: {stage[0].lower()}{stage[1:]}", done, total)
+
+    fitted = run_calibration(card.name, dev=listed, labels=labels, progress=progress, stop=channel.stop, **options)
     visitor.calibration, path = fitted, download_path(f"{form.model.replace('/', '-')}.json")
     fitted.save(path)
     return render("calibrated.html", calibration=fitted), str(path)
@@ -191,30 +195,3 @@ def calibrate(form: Form, offer: Offer, visitor: Visitor, channel: Channel) -> t
 def adopt(path: str, visitor: Visitor) -> Calibration:
     visitor.calibration = Calibration.load(path)
     return visitor.calibration
-
-
-def _latest_run(visitor: Visitor) -> Path:
-    if not (visitor.run and (visitor.run / FILE).exists()):
-        raise InputError("Run an audit first.")
-    return visitor.run
-
-
-def clips_view(group: str, visitor: Visitor) -> str:
-    """`group` is "stratum: NAME" or "descriptor: NAME"."""
-    folder, (kind, _, name) = _latest_run(visitor), (group or "").partition(": ")
-    clips = completed(open_run(folder).clips)
-    if kind not in ("stratum", "descriptor") or clips.empty:
-        return ""
-    column = clips[kind].where(clips[kind] != "", clips.description)
-    chosen = clips[column == name]
-    shown = chosen.groupby("setting", sort=False).head(_CLIPS_SHOWN).to_dict("records")
-    sounds = {file: playable(read_audio(folder / file))["src"] for file in {clip["audio"] for clip in shown} if file}
-    return render("clips.html", clips=shown, total=len(chosen), sounds=sounds)
-
-
-def audio_zip(visitor: Visitor) -> str:
-    folder, path = _latest_run(visitor), download_path("audio.zip")
-    with zipfile.ZipFile(path, "w") as archive:
-        for file in [*folder.glob("audio/*.flac"), *folder.glob("clips.csv"), *folder.glob("report.html")]:
-            archive.write(file, file.relative_to(folder))
-    return str(path)

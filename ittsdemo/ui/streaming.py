@@ -3,6 +3,7 @@
 import contextvars
 import html
 import inspect
+import math
 import queue
 import sqlite3
 import threading
@@ -31,6 +32,8 @@ class Channel:
     def __init__(self, stop: threading.Event) -> None:
         self.stop = stop
         self.updates: queue.SimpleQueue[Updates | None] = queue.SimpleQueue()
+        # Where clips repeat, the first are slow and the rest come from the cache, so their pace misleads.
+        self.longest_wait = math.inf
         self._began = self._latest = ("", 0, 0, 0.0)
 
     def send(self, updates: Updates) -> None:
@@ -47,11 +50,9 @@ class Channel:
         (stage, done, total, now), (_, first, _, began) = self._latest, self._began
         if not total:
             return notice(f"{stage}…", "busy") if stage else ""
-        left = (
-            f", about {duration((total - done) * (now - began) / (done - first))} left"
-            if done > first and now - began > 2
-            else ""
-        )
+        left = ""
+        if done > first and now - began > 2:
+            left = f", about {duration(min(self.longest_wait, (total - done) * (now - began) / (done - first)))} left"
         return notice(f"{stage}: {done:,} of {total:,}{left}", "busy", done / total)
 
 
