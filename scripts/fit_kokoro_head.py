@@ -77,8 +77,7 @@ def main() -> None:
     tables = {file.stem: np.fromfile(file, np.float32).reshape(510, 256) for file in files}
     voices = measure(tables)
     draws = captioned_draws(voices)
-    encoder = SentenceEncoder()
-    states = np.stack([encoder.pooled(text) for text in tqdm(draws.caption, "Encoding captions")])
+    states = np.stack(SentenceEncoder().pooled(list(draws.caption)))
 
     logits = logits_of(states, draws.speed.astype(str))
     for _, same_sex in draws.groupby("sex"):

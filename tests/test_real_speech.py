@@ -16,6 +16,7 @@ import ittsdemo
 from ittsdemo.audio import Audio
 from ittsdemo.errors import LoadError
 from ittsdemo.models.kokoro import decoder
+from ittsdemo.models.kokoro.encoder import SentenceEncoder
 from ittsdemo.models.kokoro.head import Head
 from ittsdemo.models.protocol import Take, Utterance
 from ittsdemo.models.registry import load_model
@@ -51,6 +52,13 @@ def test_kokoro_repeats_bit_for_bit_without_the_cache():
     first, second = model.speak([take, take])
     assert first.seconds > 0.5
     assert np.array_equal(first.samples, second.samples)
+
+
+def test_a_descriptions_state_does_not_depend_on_its_batch():
+    descriptions = ["A calm pilot", "A tired nurse", "A judge", "A tired nurse", "A young baker"]
+    together, one_by_one = SentenceEncoder().pooled(descriptions), SentenceEncoder()
+    np.testing.assert_allclose(together, [one_by_one.pooled([each])[0] for each in descriptions], atol=1e-6)
+    assert np.abs(together[0] - together[1]).max() > 0.1
 
 
 def test_the_rewritten_graph_speaks_as_the_published_one(monkeypatch):

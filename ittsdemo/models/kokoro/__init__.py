@@ -1,5 +1,7 @@
 """`kokoro-prompted`: MiniLM → pooled state → a small fitted head → a Kokoro voice and speed."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from ittsdemo.models.protocol import Model, ModelCard
 from ittsdemo.progress import Progress
 
@@ -7,9 +9,14 @@ STREAM = "style"
 
 
 def _load(card: ModelCard, progress: Progress) -> Model:
+    from ittsdemo.models.kokoro.decoder import Decoder, graph_file
+
+    pool = ThreadPoolExecutor(1)
+    speaker = pool.submit(Decoder, graph_file(progress))  # It gets ready while torch and transformers are imported.
+    pool.shutdown(wait=False)
     from ittsdemo.models.kokoro.adapter import KokoroPrompted
 
-    return KokoroPrompted(card, progress)
+    return KokoroPrompted(card, speaker, progress)
 
 
 KOKORO_PROMPTED = ModelCard(

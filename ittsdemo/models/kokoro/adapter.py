@@ -1,6 +1,7 @@
 """`kokoro-prompted` behind the model protocol."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 
 import numpy as np
 from joblib import cpu_count
@@ -18,7 +19,7 @@ _ONE_TOKEN = np.ones(1, bool)
 class KokoroPrompted(SeededModel):
     precision = "float32"
 
-    def __init__(self, card: ModelCard, progress: Progress) -> None:
+    def __init__(self, card: ModelCard, speaker: Future[decoder.Decoder], progress: Progress) -> None:
         self.card = card
         self.revision = (
             f"minilm@{encoder.REVISION[:8]}+head@{digest(HEAD.read_bytes())[:8]}+kokoro@{decoder.REVISION[:8]}"
@@ -26,12 +27,13 @@ class KokoroPrompted(SeededModel):
         self.concurrency = min(cpu_count(), 8)  # joblib's count respects a container's quota.
         self._head = Head.load()
         self._encoder = encoder.SentenceEncoder(progress)
-        self._decoder = decoder.Decoder(progress)
+        self._decoder = speaker.result()
 
     def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
+        states = self._encoder.pooled([utterance.description for utterance in utterances])
         return [
-            Conditioning(utterance, {STREAM: Stream(self._encoder.pooled(utterance.description)[None], _ONE_TOKEN)})
-            for utterance in utterances
+            Conditioning(utterance, {STREAM: Stream(state[None], _ONE_TOKEN)})
+            for utterance, state in zip(utterances, states, strict=True)
         ]
 
     def identify(self, take: Take) -> Identity:

@@ -1,6 +1,7 @@
 """The frozen sentence encoder of `kokoro-prompted`."""
 
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -9,9 +10,11 @@ from transformers import BertModel
 
 from ittsdemo.hub import fetch
 from ittsdemo.models.linear import pack_linears
-from ittsdemo.progress import Progress, check_interrupted, silent
+from ittsdemo.progress import Progress, check_interrupted, in_chunks, silent
 
 REPO, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+_TOKENS_A_BATCH = 1024
+_REMEMBERED = 50_000
 
 
 class SentenceEncoder:
@@ -22,11 +25,22 @@ class SentenceEncoder:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self._bert.config.max_position_embeddings)
-        self.pooled = lru_cache(maxsize=50_000)(self._pooled)
+        self._known: dict[str, np.ndarray] = {}
 
     @torch.inference_mode()
-    def _pooled(self, description: str) -> np.ndarray:
-        check_interrupted()
-        # One at a time: rounding varies with the batch, and a clip must not.
-        ids = torch.tensor([self._tokenizer.encode(description).ids])
-        return self._bert(ids).last_hidden_state[0].mean(dim=0).numpy()
+    def pooled(self, descriptions: Sequence[str]) -> list[np.ndarray]:
+        if len(self._known) > _REMEMBERED:
+            self._known = {}
+        known = self._known
+        # Only equal lengths share a batch, so no description is padded.
+        by_length: defaultdict[int, dict[str, list[int]]] = defaultdict(dict)
+        for description in descriptions:
+            if description not in known:
+                ids = self._tokenizer.encode(description).ids
+                by_length[len(ids)][description] = ids
+        for length, alike in by_length.items():
+            for batch in in_chunks(list(alike), max(1, _TOKENS_A_BATCH // length)):
+                check_interrupted()
+                states = self._bert(torch.tensor([alike[each] for each in batch])).last_hidden_state
+                known.update(zip(batch, states.mean(dim=1).numpy(), strict=True))
+        return [known[description] for description in descriptions]
