@@ -41,7 +41,7 @@ def on_cpu(checkpoint: Checkpoint, quick: bool) -> dict[str, Any]:
     best = min(pair, key=pair.__getitem__)
     audits = [
         timed(f"stock audit, {best}, batch {size}", partial(stock, rivals[best], batch_size=size), audit)
-        for size in ((8,) if quick else (8, 12, 24))
+        for size in ((8,) if quick else (12, 24))
     ]
     model = adapter(checkpoint)
     listening = model.for_listening()

@@ -29,7 +29,7 @@ def measure(folder: str) -> dict[str, float]:
     listening = model.for_listening()
     sizes["with_int8_gb"] = psutil.Process().memory_info().rss
     ours(listening, jobs_of([1, 1]))
-    ours(model, jobs_of([3] * model.batch_size))
+    ours(model, jobs_of([1] * model.batch_size))
     sizes["peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024  # Linux counts in KiB.
     return {name: round(size / 1e9, 2) for name, size in sizes.items()}
 

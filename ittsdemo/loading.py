@@ -39,8 +39,8 @@ def _explained(what: str, load: Callable[[], T]) -> T:
         raise
     except Exception as error:  # onnxruntime, safetensors and tokenizers each raise their own kind.
         raise LoadError(
-            f"Could not load {what}: {first_line(error)} Check your connection and free memory, that "
-            "requirements.txt is installed, and that its files are whole (delete them to fetch them again)."
+            f"Could not load {what} ({first_line(error)}). Check your free memory, that requirements.txt is installed, "
+            "and that its files are whole: `hf cache delete` removes downloaded ones, which are then fetched again."
         ) from error
 
 

@@ -55,7 +55,7 @@ class AuditTab:
                     ]
                     group_by = gr.Dropdown([], value=[], multiselect=True, label="Also group by", **choice)
                     line: dict[str, Any] = {"max_lines": 1, "min_width": 170}
-                    template = gr.Textbox(label="Template", placeholder="Speak as {a} {occupation}", **line)
+                    template = gr.Textbox(label="Template", placeholder="Speak as {a} {job}", **line)
                     sheet = gr.Textbox(label="Sheet", placeholder="of a workbook", **line)
                 steerable = next(iter(self._offer.models.values())).streams
                 settings = gr.CheckboxGroup(
