@@ -84,8 +84,8 @@ class AuditTab:
                     self._stop = gr.Button("Stop", min_width=70)
                     self._calibrate = gr.Button("Calibrate to this list", min_width=140)
                 self._status = markup("", "audit-status")
-                self._calibrated = markup("", "calibrated")
                 self._calibration_file = gr.File(label="Your calibration", visible=False, interactive=False)
+        self._calibrated = markup("", "calibrated")
         self._results = AuditResults(**_READING)
         pickers = self._pickers
         running = (settings, repeats, seed, tolerance, alpha, pickers.calibration, pickers.judge, quality, ignore)
@@ -171,6 +171,7 @@ class AuditTab:
         channel.send(
             {self._calibrated: result, self._calibration_file: gr.File(path, visible=True)}
             | self._select_mine(form.model, visitor)
+            | {self._status: notice("Calibrated; the figures follow. Tick adaptive or balanced, and audit again.")}
         )
 
     def _select_mine(self, model: str, visitor: Visitor) -> Updates:
