@@ -1,5 +1,6 @@
 """The same clips through stock `generate()` and our adapter. Random weights never end, so lengths are forced."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -80,6 +81,7 @@ class Forced(Fast):
 
 
 def adapter(checkpoint: Checkpoint) -> Parler:
+    os.environ["ITTSDEMO_PARLER_GPU_LOOP"] = "1"
     model = Parler(MINI, checkpoint)
     model.engine = Forced(**vars(model.engine))
     return model

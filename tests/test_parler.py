@@ -10,6 +10,8 @@ import torch
 from parler_tts import ParlerTTSForConditionalGeneration
 from safetensors.torch import load_file, save_file
 from tiny_parler import save_tiny, shrink_codec
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 from toy import ToyJudge
 from transformers import AutoTokenizer
 
@@ -17,11 +19,12 @@ import ittsdemo
 from ittsdemo.calibrate import resolve
 from ittsdemo.errors import LoadError
 from ittsdemo.models.parler import STREAM, checkpoint_card, loop
-from ittsdemo.models.parler.batch import Row, prefill
+from ittsdemo.models.parler.batch import Batch, Row, prefill
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.fast import Fast
-from ittsdemo.models.parler.hardware import Hardware, best_device
+from ittsdemo.models.parler.hardware import Hardware, best_device, own_loop_is_wanted
+from ittsdemo.models.parler.sampling import SeededSampler
 from ittsdemo.models.protocol import Take, Utterance
 from ittsdemo.models.registry import load_model
 from ittsdemo.progress import interruptible, silent
@@ -56,6 +59,7 @@ def small_codec():
 @pytest.fixture(autouse=True)
 def comparable_with_the_reference(monkeypatch):
     """Everything here runs on the GPU where there is one."""
+    monkeypatch.setenv("ITTSDEMO_PARLER_GPU_LOOP", "1")
     on_gpu = loop.Gait.on_gpu
     monkeypatch.setattr(loop.Gait, "on_gpu", lambda: on_gpu()._replace(burst=1))  # It draws as `generate()` does.
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
@@ -242,6 +246,35 @@ def test_in_bursts_too_a_clip_keeps_its_own_random_stream_whatever_its_batch(fol
         alone = pool.map(lambda take, transcript: engine.waveforms([take], [transcript])[0], takes, transcripts)
     for one, other in zip(alone, together, strict=True):
         np.testing.assert_allclose(one, other, atol=2e-3)
+
+
+def test_a_step_stays_on_its_device_and_reads_nothing_back(folders, monkeypatch):
+    """Capturing it needs both. The meta device holds no values, so it shows this without a GPU."""
+    network = ParlerTTSForConditionalGeneration.from_pretrained(folders["plain"])
+    network.generation_config.top_p = 0.9
+    decoder, devices = Decoder.taken_from(network, Hardware("meta", "float32")), set()
+    monkeypatch.setattr(torch, "Generator", lambda device, on_cpu=torch.Generator: on_cpu())
+    monkeypatch.setattr(SeededSampler, "draw", lambda sampler, noise: noise)
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+            devices.update(each.device.type for each in tree_leaves((arguments, options)) if torch.is_tensor(each))
+            return operation(*arguments, **options or {})
+
+    rows = [Row(0, torch.zeros(16), [3] * length, length, 40) for length in (1, 2, 3)]
+    batch = Batch(decoder, network.generation_config, [torch.zeros(5, 16)], rows, burst=16)
+    batch.drop({0})
+    batch.prepare_burst()
+    with Watch():
+        batch.step()
+    assert devices == {"meta"}
+
+
+def test_on_a_gpu_the_loop_must_be_asked_for(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert own_loop_is_wanted()
+    monkeypatch.delenv("ITTSDEMO_PARLER_GPU_LOOP")
+    assert not own_loop_is_wanted()
 
 
 def test_a_batch_that_outgrows_the_gpu_is_made_in_halves(folders, monkeypatch):

@@ -1,4 +1,4 @@
-"""Speaking through the package's own `generate()`, for checkpoint options that our loop lacks."""
+"""Speaking through the package's own `generate()`, where our loop is not wanted or lacks an option."""
 
 from collections.abc import Sequence
 from typing import Any
