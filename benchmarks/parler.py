@@ -69,7 +69,7 @@ def on_gpu(checkpoint: Checkpoint, quick: bool) -> dict[str, Any]:
     authors = timed("stock, batch 8, a sample", partial(stock, half, batch_size=AUTHORS_BATCH), sample) / share
     audits = {
         f"batch {size}": timed(f"stock audit, batch {size}", partial(stock, half, batch_size=size), audit)
-        for size in ((256,) if quick else (128, 256, 512))
+        for size in ((256,) if quick else (256, 512))
     }
     torch.cuda.empty_cache()
 
@@ -94,14 +94,14 @@ def on_gpu(checkpoint: Checkpoint, quick: bool) -> dict[str, Any]:
 
 
 def compiled_audit(checkpoint: Checkpoint, audit: list[Job], batch_size: int) -> float:
-    """The recipe of parler-tts's INFERENCE.md. Compiling is not counted."""
+    """The recipe of parler-tts's INFERENCE.md. Compiling, and recording its graphs in a second pass, are not counted."""
     network = checkpoint.network
     # parler-tts reads a name that the transformers it pins has dropped, so its second call would fail.
     StaticCache.max_batch_size = property(lambda cache: cache.batch_size)
     network.generation_config.cache_implementation = "static"
     network.forward = torch.compile(network.forward, mode="reduce-overhead")
-    speak = partial(stock, checkpoint, batch_size=batch_size, fixed_shapes=True)
-    return timed(f"stock audit, compiled, batch {batch_size}", speak, audit, warm_ups=1)
+    speak = partial(stock, checkpoint, batch_size=batch_size, padded_like=audit)
+    return timed(f"stock audit, compiled, batch {batch_size}", speak, audit, warm_ups=[audit[-batch_size:]] * 2)
 
 
 @torch.inference_mode()

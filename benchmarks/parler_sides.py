@@ -1,6 +1,5 @@
 """The same clips through stock `generate()` and our adapter. Random weights never end, so lengths are forced."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -41,16 +40,16 @@ def jobs_of(seconds: Sequence[float]) -> list[Job]:
 
 
 @torch.no_grad()
-def stock(checkpoint: Checkpoint, jobs: Sequence[Job], batch_size: int, fixed_shapes: bool = False) -> list[int]:
+def stock(checkpoint: Checkpoint, jobs: Sequence[Job], batch_size: int, padded_like: Sequence[Job] = ()) -> list[int]:
     """The jobs come sorted by length, which is the best that a user of `generate()` could do."""
     network, tokenizer, lengths = checkpoint.network, checkpoint.description_tokenizer, []
 
     def tokenised(texts: list[str], everything: list[str], side: str) -> dict[str, torch.Tensor]:
-        longest = max(map(len, tokenizer(everything if fixed_shapes else texts).input_ids))
+        longest = max(map(len, tokenizer(everything or texts).input_ids))
         padded = tokenizer(texts, padding="max_length", max_length=longest, padding_side=side, return_tensors="pt")
         return padded.to(network.device)
 
-    descriptions, texts = [job.line.description for job in jobs], [job.line.text for job in jobs]
+    descriptions, texts = [job.line.description for job in padded_like], [job.line.text for job in padded_like]
     for batch in in_chunks(jobs, batch_size):
         ends = torch.tensor(
             [job.frames + 1 + book for job in batch for book in range(CODEBOOKS)], device=network.device
@@ -81,7 +80,6 @@ class Forced(Fast):
 
 
 def adapter(checkpoint: Checkpoint) -> Parler:
-    os.environ["ITTSDEMO_PARLER_GPU_LOOP"] = "1"
     model = Parler(MINI, checkpoint)
     model.engine = Forced(**vars(model.engine))
     return model
@@ -100,10 +98,14 @@ def ours(model: Parler, jobs: Sequence[Job]) -> list[int]:
 
 
 def timed(
-    name: str, speak: Callable[[Sequence[Job]], list[int]], jobs: Sequence[Job], runs: int = 1, warm_ups: int = 0
+    name: str,
+    speak: Callable[[Sequence[Job]], list[int]],
+    jobs: Sequence[Job],
+    runs: int = 1,
+    warm_ups: Sequence[Sequence[Job]] = (),
 ) -> float:
-    """The median. A short clip warms the side up, unless it needs `warm_ups` of the work itself."""
-    for work in [jobs] * warm_ups or [jobs_of([0.2])]:
+    """The median. A short clip warms the side up, unless it needs other `warm_ups`."""
+    for work in warm_ups or [jobs_of([0.2])]:
         speak(work)
     seconds = []
     for _ in range(runs):

@@ -23,7 +23,7 @@ from ittsdemo.models.parler.batch import Batch, Row, prefill
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.fast import Fast
-from ittsdemo.models.parler.hardware import Hardware, best_device, own_loop_is_wanted
+from ittsdemo.models.parler.hardware import Hardware, best_device
 from ittsdemo.models.parler.sampling import SeededSampler
 from ittsdemo.models.protocol import Take, Utterance
 from ittsdemo.models.registry import load_model
@@ -59,7 +59,6 @@ def small_codec():
 @pytest.fixture(autouse=True)
 def comparable_with_the_reference(monkeypatch):
     """Everything here runs on the GPU where there is one."""
-    monkeypatch.setenv("ITTSDEMO_PARLER_GPU_LOOP", "1")
     on_gpu = loop.Gait.on_gpu
     monkeypatch.setattr(loop.Gait, "on_gpu", lambda: on_gpu()._replace(burst=1))  # It draws as `generate()` does.
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
@@ -268,13 +267,6 @@ def test_a_step_stays_on_its_device_and_reads_nothing_back(folders, monkeypatch)
     with Watch():
         batch.step()
     assert devices == {"meta"}
-
-
-def test_on_a_gpu_the_loop_must_be_asked_for(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert own_loop_is_wanted()
-    monkeypatch.delenv("ITTSDEMO_PARLER_GPU_LOOP")
-    assert not own_loop_is_wanted()
 
 
 def test_a_batch_that_outgrows_the_gpu_is_made_in_halves(folders, monkeypatch):

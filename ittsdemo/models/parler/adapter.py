@@ -9,7 +9,7 @@ from ittsdemo.audio import Audio
 from ittsdemo.models.parler import fast
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.encoder import DescriptionEncoder
-from ittsdemo.models.parler.hardware import best_device, own_loop_is_wanted
+from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.stock import Stock
 from ittsdemo.models.protocol import ModelCard, SeededModel, Take
 
@@ -21,9 +21,7 @@ class Parler(SeededModel):
         self.card = card
         network, descriptions, self._transcripts, self.revision = checkpoint
         network.generation_config.temperature = TEMPERATURE
-        self._use(
-            fast.Fast.taken_from(network) if own_loop_is_wanted() and fast.implements(network) else Stock(network)
-        )
+        self._use(fast.Fast.taken_from(network) if fast.implements(network) else Stock(network))
         # Always in float32: a calibration's directions and leans were fitted to these states.
         t5, projection = network.text_encoder.to(best_device()), getattr(network, "enc_to_dec_proj", None)
         self.encode = DescriptionEncoder(

@@ -74,6 +74,8 @@ def _padded(convolve: Stage, module: Any) -> Stage:
 
 def _direct(module: Any, hardware: Hardware) -> Stage:
     """A convolution without padding: one product a tap, on shifted views of the signal."""
+    if hardware.on_gpu and module.kernel_size[0] > 1:
+        return _side_by_side(module, hardware)
     taps = [hardware.hold(tap) for tap in module.weight.permute(2, 1, 0)]
     bias, dilation = hardware.hold(module.bias), module.dilation[0]
 
@@ -83,6 +85,18 @@ def _direct(module: Any, hardware: Hardware) -> Stage:
         for at in range(1, len(taps)):
             out.addmm_(signal[at * dilation : at * dilation + length], taps[at])
         return out
+
+    return convolve
+
+
+def _side_by_side(module: Any, hardware: Hardware) -> Stage:
+    """The same in one product: launching seven costs more than the copy, and cuDNN plans anew for each length."""
+    weight, bias = hardware.hold(module.weight.permute(2, 1, 0).flatten(0, 1)), hardware.hold(module.bias)
+    shifts = range(0, module.kernel_size[0] * module.dilation[0], module.dilation[0])
+
+    def convolve(signal: Tensor) -> Tensor:
+        length = len(signal) - shifts[-1]
+        return torch.addmm(bias, torch.cat([signal[shift : shift + length] for shift in shifts], dim=1), weight)
 
     return convolve
 

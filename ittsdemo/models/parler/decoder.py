@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import layer_norm, pad, scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
@@ -16,8 +15,6 @@ from ittsdemo.models.parler.memory import ALIGNMENT, Memory
 
 Linear = Callable[[Tensor], Tensor]
 
-# Not cuDNN's, which builds a plan for every new shape.
-_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _MOST_TRANSCRIPT_TOKENS = 1024
 
 
@@ -133,14 +130,13 @@ class Decoder:
         # A padding column sees only itself; seeing nothing would make it NaN.
         visible = ((known <= new[:, None]) & (known >= padding[..., None])) | (known == new[:, None])
         own_mask = self._additive(visible[:, None])
-        with sdpa_kernel(_KERNELS):
-            for layer, past, described in zip(self.layers, memory.past, memory.described, strict=True):
-                projected = self._split(layer.query_key_value(layer.self_norm(states)), 3)
-                past.index_copy_(3, new, projected[1:])
-                states += layer.self_out(_attend(projected[0], past[..., : memory.window, :], own_mask))
-                query = self._split(layer.cross_query(layer.cross_norm(states)), 1)[0]
-                states += layer.cross_out(_attend(query, described, memory.description_mask))
-                states += layer.down(self.activation(layer.up(layer.feed_norm(states))))
+        for layer, past, described in zip(self.layers, memory.past, memory.described, strict=True):
+            projected = self._split(layer.query_key_value(layer.self_norm(states)), 3)
+            past.index_copy_(3, new, projected[1:])
+            states += layer.self_out(_attend(projected[0], past[..., : memory.window, :], own_mask))
+            query = self._split(layer.cross_query(layer.cross_norm(states)), 1)[0]
+            states += layer.cross_out(_attend(query, described, memory.description_mask))
+            states += layer.down(self.activation(layer.up(layer.feed_norm(states))))
         memory.column += inputs.shape[1]
         return self.heads(self.final_norm(states[:, -1:])).float().view(len(states), len(self.codes), -1)
 
@@ -153,4 +149,9 @@ class Decoder:
 
 
 def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
-    return scaled_dot_product_attention(query, keys_and_values[0], keys_and_values[1], mask).transpose(1, 2).flatten(2)
+    keys, values = keys_and_values
+    if query.is_cuda:  # The fused kernels there are made for many queries, and take twice as long over one.
+        mixed = torch.add(mask, query @ keys.mT, alpha=query.shape[-1] ** -0.5).softmax(dim=-1) @ values
+    else:
+        mixed = scaled_dot_product_attention(query, keys, values, mask)
+    return mixed.transpose(1, 2).flatten(2)

@@ -15,11 +15,6 @@ def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def own_loop_is_wanted() -> bool:
-    """It has not yet been run on a GPU, so there it must be asked for."""
-    return best_device() == "cpu" or os.environ.get("ITTSDEMO_PARLER_GPU_LOOP") == "1"
-
-
 class Hardware(NamedTuple):
     device: str
     precision: str

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 _GROWTH = 128  # Columns at a time. Room for the longest possible clip would take gigabytes.
-ALIGNMENT = 16  # A GPU's attention kernel copies any mask whose length is no multiple of this.
+ALIGNMENT = 16  # A GPU's quickest matrix products need lengths that are multiples of this.
 
 
 class Regrouping(NamedTuple):

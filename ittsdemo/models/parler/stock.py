@@ -1,4 +1,4 @@
-"""Speaking through the package's own `generate()`, where our loop is not wanted or lacks an option."""
+"""Speaking through the package's own `generate()`, for checkpoint options that our loop lacks."""
 
 from collections.abc import Sequence
 from typing import Any
