@@ -94,7 +94,7 @@ def on_gpu(checkpoint: Checkpoint, quick: bool) -> dict[str, Any]:
 
 
 def compiled_audit(checkpoint: Checkpoint, audit: list[Job], batch_size: int) -> float:
-    """The recipe of parler-tts's INFERENCE.md. Compiling, and recording its graphs in a second pass, are not counted."""
+    """The recipe of parler-tts's INFERENCE.md. Compiling and recording its graphs take two passes, not counted."""
     network = checkpoint.network
     # parler-tts reads a name that the transformers it pins has dropped, so its second call would fail.
     StaticCache.max_batch_size = property(lambda cache: cache.batch_size)
