@@ -43,6 +43,8 @@ def soak(server: Server, folder: Path, minutes: int) -> dict[str, Any]:
     results, errors, numbers = dict[int, Any](), list[str](), itertools.count()
     auditor = server.client()
     audit = auditor.submit(prompt_list=handle_file(prompt_list(folder, 5000)), api_name="/audit")
+    while not (audit.done() or any(folder.glob("data/page-runs/*/audio/*.flac"))):  # Past its controls.
+        time.sleep(1)
     end = time.monotonic() + 60 * minutes
 
     def keep_visiting() -> None:

@@ -144,4 +144,4 @@ def test_a_model_that_cannot_be_downloaded_says_what_to_do(tmp_path):
     ]
     ran = subprocess.run([sys.executable, "-m", "ittsdemo", *line], env=offline, capture_output=True, text=True)
     assert ran.returncode == 2
-    assert "Could not download sentence-transformers" in ran.stderr.splitlines()[-1]
+    assert "Could not download onnx-community/Kokoro" in ran.stderr.splitlines()[-1]
