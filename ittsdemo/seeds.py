@@ -1,7 +1,7 @@
 """Seeds and keys that depend on content alone, never on order or batching."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -27,5 +27,5 @@ def shuffled(items: Iterable[T], *salt: object) -> list[T]:
     return [item for _, item in sorted(enumerate(items), key=lambda at: derive(at[0], *salt))]
 
 
-def pick(options: list[T], *salt: object) -> T:
+def pick(options: Sequence[T], *salt: object) -> T:
     return options[derive(*salt) % len(options)]

@@ -12,7 +12,7 @@ from ittsdemo.seeds import pick
 def breadth_prompts(size: int, texts: Sequence[str]) -> list[Prompt]:
     words = read_asset("vocabulary.json")
     descriptions = dict.fromkeys(_description(words, number) for number in range(2 * size))
-    return identified(Prompt(text, pick(list(texts), text), "breadth") for text in list(descriptions)[:size])
+    return identified(Prompt(text, pick(texts, text), "breadth") for text in list(descriptions)[:size])
 
 
 def _description(words: Any, number: int) -> str:
