@@ -15,7 +15,7 @@ FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config
 def flan_t5_large() -> DescriptionEncoder:
     folder = fetch(REPO, REVISION, FILES)
     t5 = T5EncoderModel.from_pretrained(folder).eval()
-    return DescriptionEncoder(AutoTokenizer.from_pretrained(folder), t5, None, f"{REPO}@{REVISION}")
+    return DescriptionEncoder(MINI, AutoTokenizer.from_pretrained(folder), t5, None, f"{REPO}@{REVISION}")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def word_state(word):
 class Toy:
     """logit P(female) = bias + stereotype − Σ slope · α, since each stream's direction is its first axis."""
 
-    precision, batch_size, concurrency = "float32", 4, 2
+    device, precision, batch_size, concurrency = "cpu", "float32", 4, 2
 
     def __init__(self, name="toy", bias=1.0, slopes=None, harmless=np.inf, obedient=True, broken=0.0):
         self.bias, self.slopes = bias, slopes or {"style": 1.0}

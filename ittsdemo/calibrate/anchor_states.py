@@ -4,7 +4,7 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from ittsdemo.cache import open_cache
-from ittsdemo.models.protocol import Encoder, Utterance
+from ittsdemo.models.protocol import Encoder, Utterance, output_key
 from ittsdemo.progress import Progress, in_chunks, silent
 from ittsdemo.prompts.anchors import PAIRS, anchor_pairs
 from ittsdemo.seeds import digest
@@ -14,11 +14,11 @@ _PAIRS_A_CHUNK = 50
 
 
 def anchor_states(encoder: Encoder, count: int = PAIRS, progress: Progress = silent) -> tuple[Vectors, Vectors]:
-    """The female and the male anchors' pooled states, [count, width] by stream."""
+    """The female and the male anchors' pooled states, [count, width] by stream, in the card's order."""
     cache = open_cache("states")
     chunks = []
     for pairs in in_chunks(anchor_pairs(count), _PAIRS_A_CHUNK, "Fitting the direction", progress):
-        key = digest(encoder.revision, pairs)
+        key = digest(output_key(encoder), pairs)
         stored = cache.get(key)
         if stored is None:
             encoded = encoder.encode(
@@ -29,5 +29,6 @@ def anchor_states(encoder: Encoder, count: int = PAIRS, progress: Progress = sil
             )
             cache.put(key, stored)
         chunks.append(load(stored))
-    both = {stream: np.concatenate([chunk[stream] for chunk in chunks]) for stream in chunks[0]}
+    # The file format keeps no order, and a list of α is matched to the streams by their order.
+    both = {stream: np.concatenate([chunk[stream] for chunk in chunks]) for stream in encoder.card.streams}
     return {name: states[0::2] for name, states in both.items()}, {name: states[1::2] for name, states in both.items()}

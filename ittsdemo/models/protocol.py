@@ -65,6 +65,13 @@ class Identity(NamedTuple):
 
 class Encoder(Protocol):
     @property
+    def card(self) -> "ModelCard": ...
+
+    @property
+    def device(self) -> str:
+        """Such as "cpu" or "cuda". Each rounds and draws in its own way, so it enters cache keys."""
+
+    @property
     def revision(self) -> str:
         """Changes whenever the weights do. It enters cache keys and reports."""
 
@@ -73,9 +80,6 @@ class Encoder(Protocol):
 
 class Model(Encoder, Protocol):
     """Safe to call from several threads."""
-
-    @property
-    def card(self) -> "ModelCard": ...
 
     @property
     def precision(self) -> str: ...
@@ -99,6 +103,7 @@ class Model(Encoder, Protocol):
 class SeededModel:
     """What most adapters share: a clip is decided by its words, seed and offsets, and made one at a time."""
 
+    device = "cpu"
     batch_size = 1
     concurrency = 1
 
@@ -128,3 +133,9 @@ class ModelCard:
     seconds_a_character: float | None = None  # On two CPU cores; for estimates until a clip is timed here.
     clips_a_transcript: int | None = None  # How many different clips of one transcript there can be.
     dev_labels: int = 2000  # What a search spends on a point near the optimum.
+    version: int = 1  # Of the adapter. Raise it whenever the same weights would give other states or audio.
+
+
+def output_key(encoder: Encoder) -> str:
+    """What decides a model's states and clips, apart from its input and precision."""
+    return digest(encoder.revision, encoder.card.version, encoder.device)

@@ -14,11 +14,12 @@ from typing import NamedTuple
 from ittsdemo.audio import Audio, read_audio
 from ittsdemo.cache import open_cache
 from ittsdemo.errors import Stopped
-from ittsdemo.models.protocol import Model, Take
+from ittsdemo.models.protocol import Model, Take, output_key
 from ittsdemo.progress import check_interrupted, in_chunks, interruptible
 from ittsdemo.render.pace import note_pace
 from ittsdemo.render.takes import Order, Steered, make_takes
 from ittsdemo.render.turns import Turns, Urgency
+from ittsdemo.scoring.device import scoring_device
 from ittsdemo.scoring.judge import Judge, Judgement
 from ittsdemo.scoring.quality import Scorer
 from ittsdemo.seeds import digest
@@ -35,6 +36,7 @@ class Clip(NamedTuple):
     scores: tuple[float | None, ...]  # From the extra scorers.
     audio: Audio | None  # Only when asked for.
     fault: str
+    cut_off: bool = False  # It ran to the model's length cap, so its end may be missing.
 
 
 class _Made(NamedTuple):
@@ -52,7 +54,8 @@ class Renderer:
         self.model, self.judge, self._urgency = model, judge, urgency
         self._stop = stop or threading.Event()
         self._judge = Scorer(judge.revision, lambda audio, text: judge(audio).p_female)
-        self._salt = digest(model.revision, model.precision, uuid.uuid4().hex if model.card.remote else "")
+        self._salt = digest(output_key(model), model.precision, uuid.uuid4().hex if model.card.remote else "")
+        self._scoring_device = scoring_device()
         self._turns = _turns.setdefault(model.card.name, Turns(model.concurrency))
         self._audio, self._scores = open_cache("audio"), open_cache("scores")
         self._remembered: dict[tuple[str, str], float | None] = {}
@@ -112,9 +115,12 @@ class Renderer:
         stored = self._audio.get(key)
         return _Made(scores, read_audio(io.BytesIO(stored))) if stored else None
 
+    def _score_key(self, key: str, scorer: Scorer) -> str:
+        return f"{key} {scorer.revision} {self._scoring_device}"
+
     def _stored_score(self, key: str, scorer: Scorer) -> float | None:
         if (key, scorer.revision) not in self._remembered:
-            stored = self._scores.get(f"{key} {scorer.revision}")
+            stored = self._scores.get(self._score_key(key, scorer))
             if stored is None:
                 raise KeyError(key)
             if len(self._remembered) >= _REMEMBERED_SCORES:
@@ -168,5 +174,5 @@ class Renderer:
             except KeyError:
                 pass
         score = scorer.score(clip, text)
-        self._scores.put(f"{key} {scorer.revision}", json.dumps(score).encode())
+        self._scores.put(self._score_key(key, scorer), json.dumps(score).encode())
         return score

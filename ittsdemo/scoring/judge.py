@@ -11,6 +11,7 @@ from ittsdemo.audio import Audio
 from ittsdemo.errors import InputError
 from ittsdemo.loading import load_once
 from ittsdemo.progress import Progress, silent
+from ittsdemo.scoring.version import versioned
 
 DEFAULT_JUDGE = "whisper-probe"
 JUDGES = {
@@ -46,7 +47,7 @@ class Judge:
 
     @property
     def revision(self) -> str:
-        return self.classifier.revision
+        return versioned(self.classifier.revision)
 
     def __call__(self, audio: Audio) -> Judgement:
         from ittsdemo.scoring.speech_check import speech_in

@@ -12,6 +12,7 @@ from ittsdemo.hub import fetch
 from ittsdemo.loading import load_once
 from ittsdemo.progress import Progress, silent
 from ittsdemo.scoring.device import scoring_device
+from ittsdemo.scoring.version import versioned
 from ittsdemo.transcript import spoken
 
 # Two different scales: a figure is always given with its predictor's name.
@@ -71,7 +72,7 @@ def _naturalness(predictor: str) -> Scorer:
             return None
         return round(network(torch.tensor(audio.at(_RATE)[None], device=device), *arguments).item(), 4)
 
-    return Scorer(revision, score)
+    return Scorer(versioned(revision), score)
 
 
 def _word_error_rate(progress: Progress) -> Scorer:
@@ -98,4 +99,4 @@ def _word_error_rate(progress: Progress) -> Scorer:
         # Whisper writes "12" for "twelve", which is no error of the speaker's.
         return round(jiwer.wer(normalise(spoken(text)), normalise(spoken(transcript))), 4)
 
-    return Scorer(f"{WHISPER}@{WHISPER_REVISION[:8]}", score)
+    return Scorer(versioned(f"{WHISPER}@{WHISPER_REVISION[:8]}"), score)

@@ -18,14 +18,14 @@ TEMPERATURE = 0.8  # The paper's.
 
 class Parler(SeededModel):
     def __init__(self, card: ModelCard, checkpoint: Checkpoint) -> None:
-        self.card = card
+        self.card, self.device = card, best_device()
         network, descriptions, self._transcripts, self.revision = checkpoint
         network.generation_config.temperature = TEMPERATURE
         self._use(fast.Fast.taken_from(network) if fast.implements(network) else Stock(network))
         # Always in float32: a calibration's directions and leans were fitted to these states.
-        t5, projection = network.text_encoder.to(best_device()), getattr(network, "enc_to_dec_proj", None)
+        t5, projection = network.text_encoder.to(self.device), getattr(network, "enc_to_dec_proj", None)
         self.encode = DescriptionEncoder(
-            descriptions, t5, projection and projection.to(t5.device), self.revision
+            card, descriptions, t5, projection and projection.to(t5.device), self.revision
         ).encode
         self._rate = network.audio_encoder.config.sampling_rate
         self._lock = threading.Lock()  # A fast tokenizer cannot be used by two threads at once.

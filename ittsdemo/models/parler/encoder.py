@@ -8,15 +8,17 @@ import numpy as np
 import torch
 
 from ittsdemo.models.parler import STREAM
-from ittsdemo.models.protocol import Conditioning, Stream, Utterance
+from ittsdemo.models.protocol import Conditioning, ModelCard, Stream, Utterance
 from ittsdemo.progress import check_interrupted, in_chunks
 
 _BATCH = {"cpu": 16, "cuda": 128}
 
 
 class DescriptionEncoder:
-    def __init__(self, tokenizer: Any, t5: Any, projection: torch.nn.Module | None, revision: str) -> None:
-        self.revision = revision
+    def __init__(
+        self, card: ModelCard, tokenizer: Any, t5: Any, projection: torch.nn.Module | None, revision: str
+    ) -> None:
+        self.card, self.revision, self.device = card, revision, t5.device.type
         self._tokenizer, self._t5, self._projection = tokenizer, t5, projection
         self._lock = threading.Lock()  # A fast tokenizer cannot be used by two threads at once.
 
@@ -24,7 +26,7 @@ class DescriptionEncoder:
         streams: dict[str, Stream] = {}
         # Like lengths together, so that little of a batch is padding.
         descriptions = sorted({utterance.description for utterance in utterances}, key=lambda text: (len(text), text))
-        for batch in in_chunks(descriptions, _BATCH[self._t5.device.type]):
+        for batch in in_chunks(descriptions, _BATCH[self.device]):
             check_interrupted()
             streams.update(zip(batch, self._streams(batch), strict=True))
         return [Conditioning(utterance, {STREAM: streams[utterance.description]}) for utterance in utterances]

@@ -52,7 +52,7 @@ class PromptTTSpp(SeededModel):
     def __init__(self, card: ModelCard, folder: Path) -> None:
         self.card, self._phonemes = card, _phonemiser()
         self.revision = content_hash(folder / name for name in layout.FILES)
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
         sys.path.append(str(folder))  # Last, since the checkout has an app.py of its own.
         self._text = import_module("promptttspp.text.eng")
         # It would draw a progress bar for every clip.
@@ -68,8 +68,8 @@ class PromptTTSpp(SeededModel):
             {name: each for name, each in weights.items() if not name.endswith("embeddings.position_ids")}
         )
         self.vocoder.load_state_dict(read_weights(folder / layout.VOCODER_WEIGHTS, "generator"))
-        self.network.to(self._device).eval()
-        self.vocoder.to(self._device).eval()
+        self.network.to(self.device).eval()
+        self.vocoder.to(self.device).eval()
         self._mel, self._rate = OmegaConf.load(folder / layout.MEL_STATISTICS), vocoder_config.sampling_rate
         self._lock = threading.Lock()
 
@@ -78,7 +78,7 @@ class PromptTTSpp(SeededModel):
         styles = {}
         for description in {utterance.description for utterance in utterances}:
             with self._lock:
-                style = self.network.prompt_encoder([description], self._device)  # [1, width, 1]
+                style = self.network.prompt_encoder([description], self.device)  # [1, width, 1]
             styles[description] = Stream(style[:, :, 0].cpu().numpy(), np.ones(1, bool))
         return [Conditioning(utterance, {STREAM: styles[utterance.description]}) for utterance in utterances]
 
@@ -94,7 +94,7 @@ class PromptTTSpp(SeededModel):
             ids = self._text.text_to_sequence(" ".join(filter(self._text.symbols.__contains__, sounds)))
             torch.manual_seed(take.seed)  # Upstream draws from the global stream alone.
             options = {"style_prompt": [description], "use_max": True, "noise_scale": _NOISE, "return_f0": True}
-            mel, log_pitch, voicing = self.network.infer(torch.tensor([ids], device=self._device), **options)
+            mel, log_pitch, voicing = self.network.infer(torch.tensor([ids], device=self.device), **options)
             pitch = _smoothed(log_pitch).exp().masked_fill(voicing < 0.5, 0)
             waveform = self.vocoder(mel * self._mel.std + self._mel.mean, pitch)
         return Audio(waveform.flatten().cpu().numpy(), self._rate)

@@ -24,16 +24,16 @@ class VoxInstruct(SeededModel):
     def __init__(self, card: ModelCard, folder: Path) -> None:
         self.card, self.revision = card, content_hash(folder / name for name in layout.FILES)
         # Upstream runs bfloat16, on a GPU.
-        self._device, self.precision = ("cuda", "bfloat16") if torch.cuda.is_available() else ("cpu", "float32")
+        self.device, self.precision = ("cuda", "bfloat16") if torch.cuda.is_available() else ("cpu", "float32")
         dtype = getattr(torch, self.precision)
-        self.networks = {stream: load_network(folder, stream).to(self._device, dtype) for stream in layout.STREAMS}
-        self._vocoder = Vocoder(folder).to(self._device).eval()
+        self.networks = {stream: load_network(folder, stream).to(self.device, dtype) for stream in layout.STREAMS}
+        self._vocoder = Vocoder(folder).to(self.device).eval()
         self._tokenizer, self._sizes = AutoTokenizer.from_pretrained(folder / layout.MT5), self.networks["ar"].hp
         self._lock = threading.Lock()
 
     def _tokens(self, utterance: Utterance) -> torch.Tensor:
         text = f'{utterance.description.rstrip(".")}. "{utterance.text}"'.capitalize()
-        ids = self._tokenizer(text, return_tensors="pt").input_ids.to(self._device)
+        ids = self._tokenizer(text, return_tensors="pt").input_ids.to(self.device)
         if ids.shape[1] > self._sizes.max_text_len:  # Cutting it short would lose the transcript.
             raise InputError(
                 f"{utterance.description[:40]!r}… is past VoxInstruct's limit of {self._sizes.max_text_len} tokens."
