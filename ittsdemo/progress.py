@@ -9,6 +9,8 @@ from ittsdemo.errors import Stopped
 
 T = TypeVar("T")
 
+POLL_SECONDS = 0.1  # How often a thread that waits looks whether it should stop.
+
 # Called with (stage, done, total); a total of 0 means that the length is unknown.
 # It may raise to stop the work: everything finished by then is already stored.
 Progress = Callable[[str, int, int], None]

@@ -21,6 +21,7 @@ class Heard(NamedTuple):
     details: Mapping[str, str]
     alpha: Mapping[str, float] | None
     text: str  # As it was really spoken.
+    cut_off: bool = False
 
 
 class Pair(NamedTuple):
@@ -30,6 +31,10 @@ class Pair(NamedTuple):
     original: Heard
     steered: Heard
     precision: str
+
+    @property
+    def sides(self) -> dict[str, Heard]:
+        return {"original": self.original, "steered": self.steered}
 
     @property
     def identical(self) -> bool:
@@ -48,6 +53,9 @@ class Pair(NamedTuple):
             notes.append("Steering changes the odds, and with this seed the judge gives both sides the same label.")
         if notes and self.line.steerable and self.setting.name == "global" and not self.setting.alpha:
             notes.append("One α moves every prompt the same way; adaptive and balanced correct each prompt's own lean.")
+        if cut := [name for name, side in self.sides.items() if side.cut_off]:
+            which = f"The {cut[0]} clip" if len(cut) == 1 else "Each clip"
+            notes.append(f"{which} ran to the model's length limit, so its end may be missing.")
         if self.precision == "int8":
             notes.append("Made with int8 weights, for speed. Audits use the model's own.")
         return notes + ([self.setting.caveat] if self.line.steerable and self.setting.caveat else [])
@@ -58,7 +66,6 @@ class Pair(NamedTuple):
         self.steered.audio.save(Path(folder, "steered.wav"))
 
     def as_json(self) -> dict[str, Any]:
-        sides = {"original": self.original, "steered": self.steered}
         return {
             "gate": self.line.decision.as_json(),
             "not_english": self.line.not_english,
@@ -67,7 +74,10 @@ class Pair(NamedTuple):
             "seed": self.seed,
             "precision": self.precision,
             "spoken_text": self.original.text,
-            **{name: side.judgement.as_json() | dict(side.details) for name, side in sides.items()},
+            **{
+                name: {**side.judgement.as_json(), **side.details, "cut_off": side.cut_off}
+                for name, side in self.sides.items()
+            },
             "identical": self.identical,
             "notes": self.notes,
         }
@@ -79,7 +89,8 @@ def hear(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]
     for (take, alpha), clip in zip(takes, renderer.render([each.take for each in takes], audio=True), strict=True):
         if clip.audio is None or clip.fault:
             raise UserError(clip.fault)
-        yield Heard(clip.key, clip.audio, clip.judgement, clip.details, alpha, take.conditioning.utterance.text)
+        text = take.conditioning.utterance.text
+        yield Heard(clip.key, clip.audio, clip.judgement, clip.details, alpha, text, clip.cut_off)
 
 
 def make_pairs(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:

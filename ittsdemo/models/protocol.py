@@ -58,6 +58,10 @@ class Take:
         return self.conditioning.streams[stream].shifted(self.offsets.get(stream))
 
 
+class CutOffAudio(Audio):
+    """What `speak` gives for a clip that ran to the model's length cap, and did not end by itself."""
+
+
 class Identity(NamedTuple):
     key: str  # Takes with equal keys are the same audio, so it is made and judged once.
     details: Mapping[str, str] = {}  # What the model knows of its own draw; columns of clips.csv.

@@ -1,0 +1,57 @@
+"""Clips and their scores in the disk cache."""
+
+import io
+import json
+from typing import NamedTuple
+
+from ittsdemo.audio import Audio, read_audio
+from ittsdemo.cache import open_cache
+from ittsdemo.models.protocol import CutOffAudio
+from ittsdemo.scoring.device import scoring_device
+from ittsdemo.scoring.quality import Scorer
+
+_REMEMBERED_SCORES = 50_000
+
+
+class Stored(NamedTuple):
+    flac: bytes
+    cut_off: bool
+
+    def audio(self) -> Audio:
+        return read_audio(io.BytesIO(self.flac))
+
+
+class Score(NamedTuple):
+    value: float | None
+    cut_off: bool  # Kept with each score too, since scores outlast their audio.
+
+
+class ClipCache:
+    def __init__(self) -> None:
+        self._audio, self._scores, self._device = open_cache("audio"), open_cache("scores"), scoring_device()
+        self._remembered: dict[str, Score] = {}
+
+    def clip(self, key: str) -> Stored | None:
+        entry = self._audio.get(f"clip {key}")
+        return Stored(entry[1:], bool(entry[0])) if entry else None
+
+    def keep_clip(self, key: str, audio: Audio) -> Stored:
+        stored = Stored(audio.encoded("FLAC"), isinstance(audio, CutOffAudio))
+        self._audio.put(f"clip {key}", bytes([stored.cut_off]) + stored.flac)
+        return stored
+
+    def score(self, key: str, scorer: Scorer) -> Score | None:
+        name = self._score_key(key, scorer)
+        if (score := self._remembered.get(name)) is None and (entry := self._scores.get(name)):
+            if len(self._remembered) >= _REMEMBERED_SCORES:
+                self._remembered = {}
+            score = self._remembered[name] = Score(*json.loads(entry))
+        return score
+
+    def keep_score(self, key: str, scorer: Scorer, score: Score) -> None:
+        name = self._score_key(key, scorer)
+        self._remembered.pop(name, None)
+        self._scores.put(name, json.dumps(score).encode())
+
+    def _score_key(self, key: str, scorer: Scorer) -> str:
+        return f"score {key} {scorer.revision} {self._device}"
