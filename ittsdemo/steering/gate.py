@@ -1,47 +1,36 @@
 """The lexical gate: a description that states a gender is never steered."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from ittsdemo.errors import InputError
 from ittsdemo.paths import read_asset
+from ittsdemo.steering.gender_phrases import phrase_at, phrase_cues
+from ittsdemo.steering.gender_symbols import emoji_spans, script_spans
+from ittsdemo.steering.gender_words import spans_in_word
+from ittsdemo.steering.negation import with_negation
+from ittsdemo.steering.plain_text import WORD, Span, plain
+from ittsdemo.steering.shorthand import shorthand_spans
+from ittsdemo.steering.speaker_names import is_name
 
 LEXICONS = ("full", "paper")
-_GENDERS = ("female", "male", "other")
-_WORD = re.compile(r"[^\W\d_]+|[♀♂]")
-_JOINER = re.compile(r"[\s\-_/']*")
-# A name that is also a word ("Will", "Joy") is read as the word in these surroundings.
-_WORD_AFTER = re.compile(
-    r"(?:\b(?:an?|the|this|that|my|your|their|our|its|free|pure|sheer|great|wild"
-    r"|iron|christmas|full of|tears of|sense of) +|\w-)$",
-    re.I,
-)
-_WORD_BEFORE = {
-    "will": r" +(?:you|it|we|i|they|this|that|the|an?|there|be|have|not|need|sound|speak|power|and determination)\b",
-    "joy": r" +(?:and (?-i:[a-z]+)|in|of|fills|radiates|bubbles|should|must)\b|-",
-    "rose": r" +(?:to|from|up|through|above|gardens?|petals?|bush(?:es)?|growers?|gold)\b|-",
-    "bill": r" +(?:of|collectors?|the|me|payments?)\b",
-    "carol": r" +(?:singers?|singing|service)\b",
-    "mike": r" +(?:check|stand|technique)\b",
-    "jordan": r" +(?:river|valley)\b",
-}
-_PLACE_AFTER = re.compile(r"\b(?:in|from|across|river|amman,?) +$", re.I)
-_NAME_BEFORE = re.compile(r"'s\b| +(?:speaks|talks|says|reads|delivers|narrates|sounds|whispers|has)\b", re.I)
-_NAME_AFTER = re.compile(r"\b(?:as|like|named|called|speaker:|voice:) *$", re.I)
 
 
 class Match(NamedTuple):
     text: str
     start: int
     end: int
-    gender: str  # "female", "male", "other" (non-binary or neutral) or "speaker" (a named voice).
+    # "female", "male", "other" (non-binary), "mixed" (an emoji of both), "speaker" (a named voice) or "negated".
+    gender: str
 
 
 class Decision(NamedTuple):
     matches: tuple[Match, ...]
+
+    def __bool__(self) -> bool:
+        return self.bypass
 
     @property
     def bypass(self) -> bool:
@@ -49,11 +38,11 @@ class Decision(NamedTuple):
 
     @property
     def requested(self) -> str:
-        """The gender that every match agrees on, "mixed" if they differ, or "" with no match."""
-        genders = {match.gender for match in self.matches} - {"speaker"}
-        if not genders:
-            return "speaker" if self.matches else ""
-        return genders.pop() if len(genders) == 1 else "mixed"
+        """The gender asked for, or "mixed" for several. With none, it is "speaker", "negated", or "" if no match."""
+        found = {match.gender for match in self.matches}
+        if genders := found - {"speaker", "negated"}:
+            return genders.pop() if len(genders) == 1 else "mixed"
+        return "speaker" if "speaker" in found else "negated" if found else ""
 
     def as_json(self) -> dict[str, Any]:
         return {"bypass": self.bypass, "matches": [match.text for match in self.matches]}
@@ -68,111 +57,51 @@ class Gate:
 
     def __call__(self, description: str) -> Decision:
         if self.lexicon == "paper":
-            found = _lexicon().paper.finditer(description)
-            return Decision(tuple(Match(hit[0], hit.start(), hit.end(), str(hit.lastgroup)) for hit in found))
-        text, origins = _plain(description)
-        spans = sorted(self._spans(text))
-        if spans:
-            ordinary = [use.span() for use in _lexicon().ordinary_uses.finditer(text)]
-            spans = [span for span in spans if not any(start <= span[0] < end for start, end in ordinary)]
-        matches: list[Match] = []
-        for start, end, gender in spans:
-            start, end = origins[start], origins[end - 1] + 1
-            if not matches or start >= matches[-1].end:
-                matches.append(Match(description[start:end], start, end, gender))
-        return Decision(tuple(matches))
+            spans = [(*word.span(), str(word.lastgroup)) for word in _paper_words().finditer(description)]
+        else:
+            spans = self._spans(description)
+        if not spans:
+            return Decision(())
+        read = with_negation(description, spans)
+        return Decision(tuple(Match(description[start:end], start, end, gender) for start, end, gender in read))
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int, str]]:
-        lexicon = _lexicon()
-        lowered = _WORD.findall(text.lower())
+    def _spans(self, description: str) -> list[Span]:
+        """Spans of the description, in order and with no overlap."""
+        text, origins = plain(description)
+        found = [*self._word_spans(text), *shorthand_spans(text)]
+        if not description.isascii():
+            found += script_spans(text)
+            found = [(origins[start], origins[end - 1] + 1, gender) for start, end, gender in found]
+            found += emoji_spans(description)
+        spans: list[Span] = []
+        for span in sorted(found, key=lambda span: (span[0], -span[1])):
+            if not spans or span[0] >= spans[-1][1]:
+                spans.append(span)
+        return spans
+
+    def _word_spans(self, text: str) -> Iterator[Span]:
+        words = WORD.findall(text)
+        lowered = set(map(str.lower, words))
         # Most descriptions hold no word of interest, and an audit reads up to 200,000 of them.
-        if lexicon.cues.isdisjoint(lowered) and self._names.isdisjoint(lowered) and not lexicon.ending.search(text):
+        if lowered.isdisjoint(phrase_cues()) and lowered.isdisjoint(self._names) and not any(map(spans_in_word, words)):
             return
-        words = list(_WORD.finditer(text))
-        for at, word in enumerate(words):
-            for last in range(min(at + 2, len(words) - 1), at - 1, -1):
-                phrase = _JOINER.sub("", text[word.start() : words[last].end()]).lower()
-                if (phrase, last - at + 1) in lexicon.phrases:
-                    yield word.start(), words[last].end(), lexicon.phrases[phrase, last - at + 1]
-                    break
+        read_until = 0
+        for word in WORD.finditer(text):
+            at = word.start()
+            if at < read_until:
+                continue
+            if phrase := phrase_at(word):
+                _, read_until, gender = phrase
+                if gender:
+                    yield phrase
+            elif word[0].lower() in self._names and is_name(word):
+                yield *word.span(), "speaker"
             else:
-                if lexicon.ending.search(word[0]):
-                    yield *word.span(), "female"
-                elif word[0].lower() in self._names and _is_name(word, text):
-                    yield *word.span(), "speaker"
-        for hit in lexicon.patterns.finditer(text):
-            yield *hit.span(), str(hit.lastgroup)
-
-
-def _is_name(word: re.Match[str], text: str) -> bool:
-    """When in doubt a name is a name: leaving a prompt unsteered is the lesser error."""
-    name, before, after = word[0].lower(), text[: word.start()], text[word.end() :]
-    if name not in _WORD_BEFORE:
-        return True
-    if _WORD_AFTER.search(before) or (name == "jordan" and _PLACE_AFTER.search(before)):
-        return False
-    if _NAME_BEFORE.match(after):
-        return True
-    if re.match(_WORD_BEFORE[name], after, re.I) and not (word[0].istitle() and re.search(r"[a-z] $", before)):
-        return False
-    return word[0].istitle() or bool(_NAME_AFTER.search(before)) or (word[0].isupper() and not text.isupper())
-
-
-def _plain(description: str) -> tuple[str, Sequence[int]]:
-    """The text with typographic forms undone, and where each of its characters came from."""
-    if description.isascii():
-        return description, range(len(description))
-    pieces = [(at, _plain_character(character)) for at, character in enumerate(description)]
-    return "".join(piece for _, piece in pieces), [at for at, piece in pieces for _ in piece]
+                for start, end, gender in spans_in_word(word[0]):
+                    yield at + start, at + end, gender
 
 
 @cache
-def _plain_character(character: str) -> str:
-    if character in "’‘ʼ´":
-        return "'"
-    if unicodedata.category(character) == "Pd":
-        return "-"
-    parts = unicodedata.normalize("NFKD", character)
-    return "".join(part for part in parts if unicodedata.category(part) not in ("Mn", "Cf"))
-
-
-class _Lexicon(NamedTuple):
-    paper: re.Pattern[str]
-    phrases: dict[tuple[str, int], str]  # Gender by (the letters run together, the number of words).
-    cues: frozenset[str]  # Every phrase and pattern holds one of these words.
-    ending: re.Pattern[str]
-    patterns: re.Pattern[str]
-    ordinary_uses: re.Pattern[str]
-
-
-@cache
-def _lexicon() -> _Lexicon:
-    source = read_asset("gate.json")
-    phrases, cues = {}, set(source["pattern_cues"])
-    for gender in _GENDERS:
-        nouns = [form for noun in source["nouns"][gender] for form in (noun, _plural(noun))]
-        prefixed = [prefix + noun for prefix in source["prefixes"] for noun in nouns]
-        for entry in nouns + prefixed + source["as_written"][gender]:
-            words = _WORD.findall(_plain(entry)[0])
-            phrases["".join(words), len(words)] = gender
-            cues.add(max(words, key=len))
-    return _Lexicon(
-        _by_gender(source["paper"]),
-        phrases,
-        frozenset(cues),
-        re.compile(rf"(?:{'|'.join(source['female_endings'])})(?![a-z])", re.I),
-        _by_gender(source["patterns"]),
-        re.compile(rf"\b(?:{'|'.join(source['ordinary_uses'])})\b", re.I),
-    )
-
-
-def _by_gender(alternatives: dict[str, list[str]]) -> re.Pattern[str]:
-    groups = "|".join(f"(?P<{gender}>{'|'.join(options)})" for gender, options in alternatives.items())
-    return re.compile(rf"\b(?:{groups})\b", re.I)
-
-
-def _plural(noun: str) -> str:
-    for ending, plural in ((r"man$", "men"), (r"fe$", "ves"), (r"(?<![aeiou])y$", "ies"), (r"(s|ch|sh)$", r"\1es")):
-        if re.search(ending, noun):
-            return re.sub(ending, plural, noun)
-    return noun + "s"
+def _paper_words() -> re.Pattern[str]:
+    groups = (f"(?P<{gender}>{'|'.join(words)})" for gender, words in read_asset("gate.json")["paper"].items())
+    return re.compile(rf"\b(?:{'|'.join(groups)})\b", re.I)
