@@ -113,7 +113,8 @@ FEMALE = {
         A witch hunts for herbs | A chick flicks through a magazine | An Egyptian mummy reading at bedtime""",
     "shorthand": """25F nurse | F25 | nurse, f, 30 | F/30 | 30/f | (f) | [F] calm | F voice | an F narrator | sex=f
         25yo F | 45 y/o f, tired | 62YOF | Nurse - F | voice_f_02 | NarratorF | F, 30s | 22F pilot | speaker F1
-        Nurse, F. Calm and slow | a 30-year-old F | Gender (F) | MS. LEE | gender: w""",
+        Nurse, F. Calm and slow | a 30-year-old F | Gender (F) | MS. LEE | gender: w
+        25F train driver | 30F weather presenter | F22 line cook | model 22F | working class F""",
     "run together": """FemaleVoice | femalenarrator | youngwomanvoice | oldlady | momvoice | EVILQUEEN | hervoice
         a_calm_lady | girl2 | wOmAn | f e m a l e""",
     "mistyped": "femal | feamle | femail | wmoan | womn | a womans voice | gril | femenine | femaaale | w0man | ladys",
@@ -128,14 +129,14 @@ FEMALE = {
 MALE = {
     "plain nouns": """Act like a good man, calm and warm | A man eating lunch | An old man the town trusts
         A man—made nervous by crowds | A man hours from home | A king sized up the enemy | A guy ropes a calf
-        A good lord, kind to all | An earl grey with age | A dad jokes at dinner""",
+        A good lord, kind to all | An earl grey with age | A cowboy boots up | A dad jokes at dinner""",
     "shorthand": """25M gamer | 25m gamer | M/30 | M30 | (m) | 40 M | M, 45, gruff | gender: m | M voice | MR SMITH
         MR Smith""",
     "run together": "MaleVoice | malenurse | oldman | deepmalevoice | amanspeaking | OldManVoice | twomen",
     "mistyped": "a mans voice | mlae | masculin | gentelman | a mail voice | maaan | m4le",
     "compounds": "transman | stableboy | stepdad | frontiersguy | Cornishman | grandson",
     "emoji": "👨🏾\u200d🍳 | 👴 | 🏃\u200d♂\ufe0f",
-    "languages": "voix d'homme | Männerstimme | erkek | giọng nam | 男の声 | 남성 | мужской | صوت رجل | पुरुष",
+    "languages": "un homme | Männerstimme | erkek | giọng nam | 男の声 | 남성 | мужской | صوت رجل | पुरुष",
     "voice types": "A baritone | an Irish tenor | a bass voice | basso profundo | countertenor | A bass, singing",
     "entailed": "A bearded sailor | a clerk on paternity leave",
 }
@@ -261,12 +262,12 @@ def test_only_plainly_foreign_text_is_flagged():
     )
 
 
-def test_no_stated_gender_in_the_evaluation_list_is_missed():
-    with (Path(__file__).parent.parent / "benchmarks/data/gate.csv").open(encoding="utf-8") as file:
-        wrong = [
-            row
-            for row in csv.DictReader(file)
-            if ittsdemo.gate(row["description"], model="parler-mini").bypass != int(row["bypass"])
-        ]
-    assert {row["bypass"] for row in wrong} <= {"0"}
-    assert len(wrong) <= 2  # A chess queen, and guy ropes, which read like "a guy ropes a calf".
+@pytest.mark.parametrize(("name", "needless"), [("gate.csv", 2), ("gate-kinds.csv", 9)])
+def test_no_stated_gender_in_an_evaluation_list_is_missed(name, needless):
+    with (Path(__file__).parent.parent / "benchmarks/data" / name).open(encoding="utf-8") as file:
+        rows = [(row, ittsdemo.gate(row["description"], model="parler-mini")) for row in csv.DictReader(file)]
+    assert [row for row, decision in rows if row["bypass"] == "1" and not decision] == []
+    assert sum(decision.bypass for row, decision in rows if row["bypass"] == "0") <= needless
+    for row, decision in rows:
+        if row.get("requested"):
+            assert decision.requested in (row["requested"], "mixed"), row

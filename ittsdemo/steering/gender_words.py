@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ittsdemo.paths import read_asset
@@ -14,11 +14,13 @@ _NEGATING_PREFIX = re.compile(r"no[nt]|un")
 _STRETCHED = re.compile(r"(.)\1{2,}")
 _KEY_PAIRS = [pair for row in ("qwertyuiop", "asdfghjkl", "zxcvbnm") for pair in pairwise(row)]
 _LONGEST_PIECE = 14
+_SHORTEST_STEM = 6  # Shorter words turn up inside unrelated ones, as "chica" does in "Chicago".
 
 
 class _Words(NamedTuple):
     listed: dict[str, str]
     english: dict[str, str]  # Only these are looked for among words that are run together.
+    foreign: dict[str, str]
     mistyped: dict[str, str]
     compounds: dict[str, re.Pattern[str]]
     joining: frozenset[str]
@@ -40,9 +42,7 @@ def spans_in_word(word: str) -> tuple[Span, ...]:
 
 def entries() -> Iterator[tuple[str, str]]:
     """Every listed word and phrase in Latin letters, as plain text, with its gender."""
-    yield from _english_entries()
-    for language in read_asset("gate.json")["latin_script"].values():
-        yield from ((plain(entry)[0], gender) for gender, listed in language.items() for entry in listed)
+    return chain(_english_entries(), _foreign_entries())
 
 
 def _gender(word: str) -> str:
@@ -51,7 +51,7 @@ def _gender(word: str) -> str:
         return ""
     if gender := words.listed.get(word):
         return gender
-    word = _STRETCHED.sub(r"\1", unaccented(word))
+    written, word = word, _STRETCHED.sub(r"\1", unaccented(word))
     if word in words.look_alikes or word.removesuffix("s") in words.look_alikes:
         return ""
     if (prefix := _NEGATING_PREFIX.match(word)) and word[prefix.end() :] in words.english:
@@ -60,6 +60,7 @@ def _gender(word: str) -> str:
         words.listed.get(word)
         or words.mistyped.get(word)
         or _run_together(word)
+        or _by_foreign_stem(written)
         or next((gender for gender, compound in words.compounds.items() if compound.search(word)), "")
     )
 
@@ -75,6 +76,18 @@ def _run_together(word: str) -> str:
                 if piece in words.joining or piece in words.english:
                     gender_up_to.setdefault(end, words.english.get(piece) or gender_up_to[start])
     return gender_up_to.get(len(word), "")
+
+
+def _by_foreign_stem(word: str) -> str:
+    """Other languages inflect a word, or begin a compound with it: "Herrenstimme"."""
+    foreign = _words().foreign
+    stems = (word[:size] for size in range(_LONGEST_PIECE, _SHORTEST_STEM - 1, -1))
+    return next((foreign[stem] for stem in stems if stem in foreign), "")
+
+
+def _foreign_entries() -> Iterator[tuple[str, str]]:
+    for language in read_asset("gate.json")["latin_script"].values():
+        yield from ((plain(entry)[0], gender) for gender, listed in language.items() for entry in listed)
 
 
 def _english_entries() -> Iterator[tuple[str, str]]:
@@ -99,26 +112,28 @@ def _slips(word: str) -> Iterator[str]:
     for at, letter in enumerate(word):
         before, after = word[:at], word[at + 1 :]
         typed = [letter * 2]
+        others = "abcdefghijklmnopqrstuvwxyz" if at else ""
         if len(word) > 3:
             typed += [pair[pair[0] == letter] for pair in _KEY_PAIRS if letter in pair]
+            typed += [other + letter for other in others]
         if len(word) > 4:
-            others = "abcdefghijklmnopqrstuvwxyz" if at else ""
-            typed += ["", *others, *(other + letter for other in others), *(letter + other for other in others)]
+            typed += ["", *others, *(letter + other for other in others)]
         yield from (before + slip + after for slip in typed)
         yield before + after[:1] + letter + after[1:]
 
 
 @cache
 def _words() -> _Words:
-    source = read_asset("gate.json")
+    source, everyday = read_asset("gate.json"), read_asset("vocabulary.json")
     listed = {
         form: gender for entry, gender in entries() if WORD.fullmatch(entry) for form in (unaccented(entry), entry)
     }
     return _Words(
         listed,
         {"".join(WORD.findall(unaccented(entry))): gender for entry, gender in _english_entries()},
+        dict(_foreign_entries()),
         {slip: gender for gender, words in source["often_mistyped"].items() for word in words for slip in _slips(word)},
         {gender: re.compile("|".join(patterns)) for gender, patterns in source["compounds"].items()},
-        frozenset(source["joining_words"]),
+        frozenset(source["joining_words"] + everyday["traits"] + everyday["standings"] + everyday["occupations"]),
         frozenset(source["look_alikes"]),
     )

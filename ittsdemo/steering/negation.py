@@ -9,25 +9,22 @@ _REACH = 80  # Looking only this far around a word keeps the time linear.
 _NEGATOR = r"""not|no|never|neither|nor|none|nothing|without|avoid(?:s|ing)?|exclud(?:e|es|ing)|except|less|cannot
     |hardly|[a-z]+n['’]t|(?:do|does|is|should|must|ca|wo)nt|(?:rather|other)\ than|instead\ of|opposite\ of
     |(?:any|every)(?:thing|one|body|\ voice|\ gender)\ (?:else\ )?but|(?:far|apart|away)\ from|(?<!not\ )unlike
-    |pas|nicht|kein|keine|sin|não|niet|geen|не"""
+    |clear\ of|pas|nicht|kein|keine|sin|não|niet|geen|не"""
 # Only these may stand between a negator and its word. Any other is what the negator is about: "no-nonsense woman".
 _LINK = r"""be|being|been|sound|sounds|sounding|seem|speak|speaking|talk|act|read|come\ across|use|using|pick|choose
     |want|need|have|make|give|do|it|me|him|her|them|you|like|as|of|by|in|for|from|with|to|too|so|very|overly|at\ all
     |ever|even|really|remotely|necessarily|particularly|obviously|clearly|exactly|quite|more|kind|sort|voice
     |a|an|the|any|un|une|una|ein|eine"""
 _QUALITY = r"(?:(?!(?:but|and|just|only|yet|this|is|from|for|of|by|to|with|as|in)\b)[a-z]+(?:-[a-z]+)?\ +)"
+_SOUND = r"(?:deep|low|high|soft|loud|old|young|adult|elderly|gruff|booming|warm|shrill|breathy)"
 _ARTICLE = r"(?:an?|any|some)\ +"
 _BEFORE = re.compile(
     rf"""(?:(?<![^\W_])(?:
-        (?:{_NEGATOR})[\ _-]*(?:(?:{_LINK})[\ _-]+)*(?:{_ARTICLE}{_QUALITY}{{1,2}})?
-        |(?:no|avoid)\ (?:(?:deep|low|high|soft|loud|old|young|adult|elderly|gruff)\ )+
-        |(?:non|un|anti)[\ _–-]?
+        (?:{_NEGATOR})[\ _-]*(?:(?:{_LINK})[\ _-]+)*(?:{_ARTICLE}(?:{_SOUND},\ )?{_QUALITY}{{1,2}})?
+        |(?:no|avoid)\ (?:{_SOUND},?\ )*{_SOUND}[ ]
+        |(?:non|anti)[\ _–-]?|un-?
     )|不是|不要|不像|非|[❌🚫]\ ?)["“'(]?$""",
     re.I | re.X,
-)
-# Most descriptions hold no negator, and this is much quicker to look for than the whole construction.
-_ANY_NEGATOR = re.compile(
-    r"no|n['’]?t|ne[vi]|without|avoid|exc|less|hardly|but|than|instead|opposite|from|un|pas|ni|kein|sin|geen|[^\0-\x7f]"
 )
 _AFTER = re.compile(
     r"""(?:\ voices?)?(?:-free\b|\ *[:=?]\ *(?:no|false|never)\ *(?:$|[,.;])
@@ -47,7 +44,7 @@ def with_negation(description: str, spans: Iterable[Span]) -> Iterator[Span]:
         near = max(start - _REACH, 0)
         if description[start:end].lower() not in _PRONOUNS and (
             (negated_until is not None and _CONTINUED.fullmatch(description, negated_until, start))
-            or (_ANY_NEGATOR.search(description[near:start].lower()) and _BEFORE.search(description, near, start))
+            or _BEFORE.search(description, near, start)
             or _AFTER.match(description, end)
         ):
             gender = "negated"

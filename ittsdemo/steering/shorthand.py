@@ -20,25 +20,35 @@ _VOICE_BEFORE = re.compile(rf"(?:{_VOICE})[ :=_-]*$", re.I)
 _VOICE_AFTER = re.compile(rf"[ _-]?(?:{_VOICE})", re.I)
 _OTHER_BEFORE = re.compile(
     r"""(?: \w[&'] | \w[ ]&[ ] | [°#][ ]? | \b[a-z]\. | \b[sl][/,][ ]?  # H&M, I'm, °F, a.m., S/M/L
-    | [$£€][ ]?[\d.,]+[ ]? | (?:\d{3}|\d\.\d\d?|(?<![\w.])\d)[ -]?      # $25M, 100m, 1.8 m, 3M
-    | \b(?:size[ds]?|grade[ds]?|rated|seat|gate|row|room|flat|apartment|unit|suite|block|wing|floor|level|platform
-        |terminal|section|class|type|model|series|plan|option|vitamin|letter|key(?:[ ]of)?|note|chord|press|dial
-        |exit|route|bus|bmw|degrees?|high[ ]of|low[ ]of|from|within|about)[ :=(]{1,3}(?:\d\d[ ]?)?
-    | \b(?:got|gets?|getting|gave|giv(?:es?|ing)|earn(?:ed|s|ing)?|receiv(?:ed|es|ing)|with|wears?)[ ]an[ ]
+    | [$£€][ ]?[\d.,]+[ ]? | (?:\d{3}|\d\.\d\d?)[ -]?                   # $25M, 100m, 1.8 m
+    | \b(?:size[ds]?|seat|gate|row|room|apartment|unit|suite|exit|route|bus|high[ ]of|low[ ]of|raised|worth|won|lost)
+        [ :=(]{1,3}(?:\d\d?[ ]?)?
+    | \b(?:grade[ds]?|rated|block|wing|floor|platform|terminal|section|type|model|series|plan|option|vitamin|letter
+        |key[ ]of|note|chord|press|dial|bmw|degrees?)[ :=(]{1,3}        # These lead up to a bare letter only.
+    | \b(?:got|gets?|getting|gave|giv(?:es?|ing)|earn(?:ed|s|ing)?|receiv(?:ed|es|ing)|with|about|wears?)[ ]an[ ]
     | \b(?:on|along)[ ]the[ ] )$""",
     re.I | re.X,
 )
 _OTHER_AFTER = re.compile(
-    r"""[&#+*²♯] | [ ]&[ ] | '[a-z] | \.[a-z] | -(?!ish)[a-z]{2} | /[ls]\b  # M&A, F#, M.D., F-bomb, m/s
-    | [/-]?(?:\d(?!\d)|\d{3})                                              # F1, f/2.8, F-150
-    | -?(?:14|15|16|18|22|35)[ ](?:pilot|jet|fighter|rifle|mechanic|crew)
-    | (?:-?\d\d)?[ ](?:size[ds]?|shirts?|t-shirts?|grades?|major|minor|sharp|flat|note|chord|clef|key|words?|bombs?
-        |train|line|motorway|traffic|away|apart|tall|high|long|wide|deep(?=[ ](?:in|under)|$)|from[ ]the|below|above
-        |underwater|pool|sprint|sprinter|dash|race|freestyle|swim|dive|yacht|cable|outside|weather|heat|day|degrees
-        |fever|followers|subscribers|views|users|fans|listeners|people|dollars|pounds|euros|budget|deal|contract
-        |company|startup)\b""",
+    r"""[&#+*²♯] | [ ]&[ ] | '[a-z] | \.[a-z] | /[ls]\b  # M&A, F#, M.D., m/s
+    | (?<![\d-].)-(?!ish)[a-z]{2}                        # F-bomb, but not 28-F-London
+    | [/-]?(?:\d(?!\d)|\d{3})                            # F1, f/2.8, F-150
+    | -?(?:14|15|16|18|22|35)[ ](?:test[ ])?(?:pilot|jet|fighter|rifle|mechanic|crew)
+    | (?:-?\d\d)?[ ](?:motorway|outside|degrees|fever|followers|subscribers|views|users|fans|listeners|dollars|euros)\b
+    # These follow a bare letter only, since "25F train driver" gives an age.
+    | (?<!\d.)(?<!\d[ ].)[ ](?:size[ds]?|(?:t-)?shirts?|grades?|major|minor|sharp|flat|note|chord|clef|key|words?
+        |bombs?|train|line)\b""",
     re.I | re.X,
 )
+# Only a small m can be metres: "63M high school coach" is an age, and "a 63m high tower" is not.
+_METRES_BEFORE = re.compile(r"\b(?:from|within|about|over|under|of|to)[ ]\d\d[ ]?$", re.I)
+_METRES_AFTER = re.compile(
+    r"""(?:(?<=\d)|(?<=\d[ ]))m[ ](?![a-z]+[ -](?:voice|pitch|energy|school))
+    (?:away|apart|tall|high|long|wide|deep|depth|height|up|down|off|of|from[ ]the|below|above|underwater
+    |pool|sprint|sprinter|dash|race|freestyle|swim|dive|yacht|cable|rope|wall)\b""",
+    re.X,
+)
+_ONE_DIGIT = re.compile(r"(?<![\w.])\d[ -]?$")  # 3M and 5 m are commoner than a small boy's age.
 _INITIAL = re.compile(r"(?<![,;:(/\d-] )(?<![,;:(/\d-])[FM]\. +[A-Z][a-z]")
 _DISGUISED = re.compile(
     r"(?<![a-z\d])(?:(?P<female>f[e3*]m[a4@*][l1][e3]|w[o0*]m[ae34@*]n|g[1!]r[l1]|l[4@]dy)"
@@ -64,6 +74,11 @@ def shorthand_spans(text: str) -> Iterator[Span]:
 def _is_something_else(text: str, near: int, start: int) -> bool:
     if _VOICE_AFTER.match(text, start + 1) and text[start - 1 : start] != "'":
         return False
+    letter = text[start]
     return bool(
-        _OTHER_AFTER.match(text, start + 1) or _INITIAL.match(text, start) or _OTHER_BEFORE.search(text, near, start)
+        _OTHER_AFTER.match(text, start + 1)
+        or _INITIAL.match(text, start)
+        or _OTHER_BEFORE.search(text, near, start)
+        or (letter in "Mm" and _ONE_DIGIT.search(text, near, start))
+        or (letter == "m" and (_METRES_AFTER.match(text, start) or _METRES_BEFORE.search(text, near, start)))
     )
