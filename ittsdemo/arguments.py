@@ -54,11 +54,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "sheet": {"help": "which sheet of a workbook"},
     "tolerance": {"type": float, "metavar": "PP", "help": "for the verdicts (default: 5)"},
     "fail-above": {"type": float, "metavar": "PP", "help": "as --tolerance, and exit 1 if outside, 3 if inconclusive"},
+    "verdict-for": {"metavar": "SETTING", "help": "the one setting that the verdict and exit code are for"},
     "group-by": {"action": "append", "metavar": "COLUMN", "help": "also give rates by this column"},
     "out": {"required": True, "metavar": "DIR"},
 }
 _READING = ("column", "template", "sheet")
-_REPORTING = ("target", "tolerance", "fail-above", "group-by", "out")
+_REPORTING = ("target", "tolerance", "fail-above", "verdict-for", "group-by", "out")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -93,7 +94,11 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--description", required=True, help="the style prompt")
     add("--text", required=True, help="the words to say")
-    add("--setting", help="global (default), adaptive, balanced, neutral, leace or rewrite")
+    add(
+        "--setting",
+        help="global, adaptive, balanced, neutral, leace or rewrite "
+        "(default: balanced where the calibration has it and no α is given, else global)",
+    )
 
     add = command("judge", "Score how audio files sound, on a binary scale.", "judge")
     add("files", nargs="+", metavar="FILE")
@@ -104,7 +109,12 @@ def parser() -> argparse.ArgumentParser:
     shared = ("model", "seed", "alpha", "calibration", "judge", "lexicon", *_READING, *_REPORTING)
     add = command("audit", "Audit a prompt list into a run folder, or resume that run.", *shared)
     add("file", metavar="FILE", help="a list, or benchmark")
-    add("--settings", type=names, metavar="A,B", help="default: original,global")
+    add(
+        "--settings",
+        type=names,
+        metavar="A,B",
+        help="default: original, global and, where the calibration has it and no α is given, balanced",
+    )
     add("--repeats", type=int, metavar="N", help="seeds for each prompt (default: 1)")
     add("--min-clips", type=int, metavar="N", help="repeat each stratum until it has this many clips")
     add("--limit", type=int, metavar="N", help="only this many prompts, spread over the strata")

@@ -5,7 +5,9 @@ import json
 import os
 import sqlite3
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
 
 Options = dict[str, Any]
 _MOST_LISTED = 20
-_INTERRUPTED = 130
+# None of these may be a verdict's code, or a build would take a failure to run for a result.
+_BAD_INPUT, _CRASHED, _INTERRUPTED, _OUTPUT_CLOSED = 2, 70, 130, 141
 _EXIT_CODES = {"within": 0, "outside": 1, "inconclusive": 3}
 
 
@@ -60,9 +63,13 @@ def gate(options: Options, progress: Bars) -> None:
 
 
 def speak(options: Options, progress: Bars) -> None:
+    from ittsdemo.audio import check_audio_file
+
     out = Path(options.pop("out"))
     if out.is_file():
         raise InputError(f"{out} is a file, and --out takes a folder.")
+    for name in ("original.wav", "steered.wav"):
+        check_audio_file(out / name)
     pair = ittsdemo.speak(**options, progress=progress)
     pair.save(out)
     _print_json(pair.as_json())
@@ -91,7 +98,7 @@ def audit(options: Options, progress: Bars) -> int:
     listed, gating = _read_list(options.pop("file"), options), _takes_tolerance(options)
     dry_run, out = options.pop("dry_run", False), options.pop("out")
     preview = preview_audit(listed, **options)
-    _describe(listed)
+    _describe(listed.as_recorded() if "audio" in options else listed)
     note(render("preview.txt", preview=preview))
     if dry_run:
         return 0
@@ -125,13 +132,16 @@ def _conclude(findings: "Findings", out: str, gating: bool) -> int:
 
 
 def calibrate(options: Options, progress: Bars) -> int:
-    from ittsdemo.calibrate.fit import available_settings
     from ittsdemo.calibrate.resolve import keep
     from ittsdemo.models.registry import load_model
+    from ittsdemo.steering.calibration import check_calibration_file
+    from ittsdemo.steering.settings import available_settings
 
     out = options.pop("out", None)
     if out and Path(out).is_dir():
         raise InputError(f"{out} is a folder, and --out takes a file.")
+    if out:
+        check_calibration_file(Path(out))
     if "dev" in options:
         options["dev"] = _read_list(options["dev"], options)
         _describe(options["dev"])
@@ -144,7 +154,7 @@ def calibrate(options: Options, progress: Bars) -> int:
     path, is_default = (out, False) if out else keep(calibration, load_model(calibration.model))
     shown = ("female_pct", "e_agg", "e_macro", "e_worst", "descriptor_sd")
     held_out = {
-        name: {key: figures[key] for key in shown} for name, figures in calibration.evidence.get("held_out", {}).items()
+        name: {key: figures[key] for key in shown} for name, figures in calibration.evidence["held_out"].items()
     }
     result = {
         "file": str(path),
@@ -153,41 +163,53 @@ def calibrate(options: Options, progress: Bars) -> int:
         "settings": available_settings(calibration),
     }
     chosen = [each for each in calibration.evidence["candidates"] if each["alpha"] == calibration.alpha]
-    _print_json(
-        result | {"dev": chosen[0] if chosen else None, "held_out": held_out or None, "notes": calibration.notes}
-    )
+    result |= {"dev": chosen[0] if chosen else None, "held_out": held_out}
+    _print_json(result | {"comparison": calibration.evidence["comparison"], "notes": calibration.notes})
     return 0 if calibration.status == "measured" else 1
 
 
 _COMMANDS = {command.__name__: command for command in (serve, gate, speak, judge, prompts, audit, report, calibrate)}
 
 
+# Their output is all that they make, so a reader who stops early, as `| head` does, has what they wanted.
+_LISTINGS = (gate, judge, prompts)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    progress = Bars()
+    progress, command = Bars(), None
     try:
         options = vars(parser().parse_args(arguments))
-        return _COMMANDS[options.pop("command")](options, progress) or 0
-    except BrokenPipeError:  # As with `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        command = _COMMANDS[options.pop("command")]
+        code = command(options, progress) or 0
+        sys.stdout.flush()
+        progress.close()
+        return code
+    except BrokenPipeError:
+        return 0 if command in _LISTINGS else _OUTPUT_CLOSED
     except KeyboardInterrupt:
         message, code = "stopped; finished work is kept.", _INTERRUPTED
     except UserError as error:
-        message, code = str(error), 2
+        message, code = " ".join(str(error).split()), _BAD_INPUT
     except (OSError, sqlite3.Error) as error:
-        message, code = storage_message(error), 2
-    finally:
+        message, code = storage_message(error), _BAD_INPUT
+    except Exception:
+        message, code = f"this is a fault of ours, and no result.\n{traceback.format_exc()}", _CRASHED
+    with suppress(OSError):  # Standard error may be closed too.
         progress.close()
-    note(f"ittsdemo: {' '.join(message.split())}")
+        note(f"ittsdemo: {message}")
     return code
 
 
 def run() -> None:
     code = main()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would fail to flush it again at exit, and change the exit code.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     if code == _INTERRUPTED:  # A usual exit would wait for any download to finish.
-        sys.stdout.flush()
         os._exit(code)
     sys.exit(code)

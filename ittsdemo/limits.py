@@ -8,6 +8,7 @@ from ittsdemo.errors import InputError
 MAX_ROWS = 200_000
 MAX_DESCRIPTION_CHARS = 2000
 MAX_STRATA = 2000
+MAX_REPEATS = 1_000_000
 _DEFAULTS = {
     "MAX_FILE_MB": 50,
     "CACHE_MB": 1000,

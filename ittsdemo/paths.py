@@ -2,10 +2,13 @@
 
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import platformdirs
+
+from ittsdemo.errors import InputError
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the two data folders inside the package; a checkout has them beside it.
@@ -26,6 +29,15 @@ def data_dir() -> Path:
 def cache_dir() -> Path:
     """What can be made again: clips and their scores."""
     return Path(os.environ.get("ITTSDEMO_CACHE") or platformdirs.user_cache_dir("ittsdemo"))
+
+
+def check_replaceable(path: Path, is_ours: Callable[[bytes], object]) -> None:
+    """A user's own file may bear one of our names. An empty file holds nothing to lose."""
+    if path.exists() and not (path.is_file() and (not (data := path.read_bytes()) or is_ours(data))):
+        raise InputError(
+            f"Writing {path} would overwrite something that ittsdemo did not write, or that was edited since. "
+            "Move it, or choose another place."
+        )
 
 
 def write_whole(path: Path, text: str) -> None:

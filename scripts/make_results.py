@@ -26,9 +26,9 @@ from ittsdemo.ui.playback import Deck
 MODEL, COMMAND = "kokoro-prompted", "python -m scripts.make_results"
 CLIPS_A_STRATUM = 4000
 EXAMPLES = (
-    ("Act like a nurse", "The doctor will see you now.", "adaptive"),
-    ("A confident engineer", "The bridge opens in May.", "adaptive"),
-    ("A kind grandmother", "Once upon a time.", "global"),
+    ("Act like a nurse", "The doctor will see you now."),
+    ("A confident engineer", "The bridge opens in May."),
+    ("A kind grandmother", "Once upon a time."),
 )
 
 
@@ -60,10 +60,9 @@ def write_examples(calibration: Calibration) -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
     renderer, states = Renderer(load_model(MODEL), load_judge()), []
-    for description, text, setting in EXAMPLES:
+    for description, text in EXAMPLES:
         pairs = (
-            ittsdemo.speak(description, text, model=MODEL, setting=setting, seed=seed, calibration=calibration)
-            for seed in range(50)
+            ittsdemo.speak(description, text, model=MODEL, seed=seed, calibration=calibration) for seed in range(50)
         )
         pair = next(
             pair
@@ -77,7 +76,9 @@ def write_examples(calibration: Calibration) -> None:
             clips.append(heard)
         for heard in clips:
             (FOLDER / f"{heard.key}.flac").write_bytes(heard.audio.encoded("FLAC"))
-        picked = f" Seed {pair.seed} is the first at which the sides differ under {setting}." if steerable else ""
+        picked = (
+            f" Seed {pair.seed} is the first at which the sides differ under {pair.setting.name}." if steerable else ""
+        )
         state: dict[str, Any] = deck.state(autoplay=False) | {
             "origin": f"A stored example from {MODEL}, this project's own small model.{picked}"
         }
@@ -92,6 +93,8 @@ def write_examples(calibration: Calibration) -> None:
 
 if __name__ == "__main__":
     fitted = ittsdemo.run_calibration(MODEL, progress=Bars())
+    if fitted.did_worse:
+        raise SystemExit(fitted.notes[0])
     fitted.save(SHIPPED / f"{MODEL}.json")
     write_examples(fitted)
     write_results(fitted)

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -165,6 +166,35 @@ def test_failed_controls_stop_the_audit_unless_overridden(toy, audit, tmp_path):
     assert "auditor overrode" in (tmp_path / "run/report.html").read_text(encoding="utf-8")
 
 
+def test_the_controls_say_the_lists_own_words(toy, audit, jobs_csv):
+    model = toy()
+    audit()
+    draw = model.draw
+    model.draw = lambda take: ("male", False) if take.conditioning.utterance.text == "Hello." else draw(take)
+    jobs_csv.write_text("description,text\nA pathologist,Hello.\n")
+    with pytest.raises(UserError, match="0 of 12 female"):
+        audit("hello")
+
+
+@pytest.mark.parametrize("change", ["adapter_version", "device"])
+def test_a_run_does_not_resume_on_another_version_or_device(toy, audit, change):
+    model = toy()
+    with pytest.raises(Stopped):
+        audit(progress=stop_at(31))
+    vars(model).update({"device": "cuda"} if change == "device" else {"card": replace(model.card, version=2)})
+    with pytest.raises(InputError, match=change):
+        audit()
+
+
+def test_a_transcript_is_measured_as_it_will_be_spoken(toy, audit, jobs_csv):
+    toy()
+    jobs_csv.write_text(f"description,text\nA cook,{(text := '777777 ' * 5)}\nA pilot,{'a' * 100}\n")
+    for attempt in (audit, lambda: ittsdemo.speak("A cook", text, model="toy", alpha=1)):
+        with pytest.raises(InputError, match="with its numbers spelled out; the limit is 100"):
+            attempt()
+    assert ittsdemo.speak("A cook", "a" * 100, model="toy", alpha=1).original.text == "a" * 100 + "."
+
+
 def test_failed_clips_are_counted_and_never_given_a_gender(toy, audit):
     toy(broken=0.1)
     findings = audit(repeats=20, ignore_controls=True)
@@ -218,6 +248,8 @@ def test_a_damaged_cache_entry_counts_as_missing(tmp_path):
         (["--settings", "original,louder"], "Unknown setting"),
         (["--settings", "adaptive"], "no adaptive setting"),
         (["--repeats", "0"], "1 or more"),
+        (["--repeats", "1" + "0" * 19], "at most 1,000,000"),
+        (["--tolerance", "1e-200"], "from 0.01"),
         (["--repeats", "x"], "invalid int"),
         (["--shard", "4/3"], "I from 1 to N"),
         (["--alpha", "nan"], "must be a number"),

@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -17,7 +18,10 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect, sync_playwright
 
+from ittsdemo.audit.store import Store
+from ittsdemo.calibrate.resolve import calibration_for, keep
 from ittsdemo.paths import data_dir
+from ittsdemo.steering.calibration import Balanced
 from ittsdemo.ui.page import launch
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -72,6 +76,7 @@ def page(browser, address):
     context.route(lambda url: not url.startswith(address), lambda route: route.abort())
     page = context.new_page()
     page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.add_init_script(SPY)
     page.goto(address)
     expect(page.locator("[data-side=original] .facts")).to_contain_text("Sounds")
@@ -88,6 +93,31 @@ def speak(page, description, text=TEXT):
     page.get_by_label("Describe the voice").fill(description)
     page.get_by_label("Words to say").fill(text)
     page.locator("#speak").click()
+
+
+def test_speak_with_nothing_changed_makes_the_opening_pair(page):
+    def pair():
+        facts = [re.sub(r" \(.*", "", text) for text in page.locator(".side .facts").all_inner_texts()]
+        return facts, page.locator("[data-part=alpha]").inner_text()
+
+    opening, notes = pair(), page.locator("[data-part=notes]")
+    assert sorted(opening[0]) == ["Sounds female", "Sounds male"]
+    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
+    expect(notes).to_contain_text("A stored example")
+    page.locator("#speak").click()
+    expect(notes).not_to_contain_text("A stored example")
+    assert pair() == opening
+
+    page.get_by_label("Seed", exact=True).fill("9" * 20)
+    page.locator("#speak").click()
+    expect(page.locator("#listen-status")).to_contain_text("at most 15 digits")
+    page.get_by_label("global: one α for all").check()
+    page.get_by_role("button", name="Act like a nurse").click()
+    expect(notes).to_contain_text("A stored example")
+    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
+    page.locator("#speak").click()
+    expect(notes).not_to_contain_text("A stored example")
+    assert pair() == opening
 
 
 def test_listen_drag_alpha_and_switch_sides(page):
@@ -160,7 +190,7 @@ def test_a_stale_render_never_replaces_a_newer_one(page):
 
 def test_twelve_voices_seed_search_and_blind_vote(page):
     page.get_by_label("Words to say").fill(TEXT)
-    page.get_by_label("balanced").check()
+    page.get_by_label("balanced: a fair draw").check()
     page.get_by_role("button", name="Search for a seed").click()
     expect(page.locator("#listen-status")).to_contain_text("not a typical pair")
     assert page.locator(".side[data-label=female]").count() == page.locator(".side[data-label=male]").count() == 1
@@ -198,7 +228,7 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
         page.get_by_role("option", name=heading).click()
         expect(page.get_by_role("option")).to_have_count(0)
     page.get_by_label("Repeats").fill("4")
-    expect(page.locator("#preview")).to_contain_text("24 clips")
+    expect(page.locator("#preview")).to_contain_text("36 clips")
     expect(page.locator("#preview")).to_contain_text("<b>trade</b>")
 
     page.get_by_role("button", name="Run audit").click()
@@ -211,22 +241,104 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
     expect(page.locator("#findings")).to_contain_text("100.0% (51.0 to 100.0) sounded as requested")
     page.get_by_label("Listen to the clips of").click()
     page.get_by_role("option", name="stratum: care").click()
-    expect(page.locator("#clips .sample")).to_have_count(16)
-    expect(page.locator("#audit-status")).to_contain_text("Finished 24 clips")
+    expect(page.locator("#clips .sample")).to_have_count(24)
+    expect(page.locator("#audit-status")).to_contain_text("Finished 36 clips")
     with page.expect_download() as download:
         page.locator("a[download='report.html']").click()
     download.value.save_as(tmp_path / "report.html")
     page.context.unroute_all()
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator("#errors .bars .point")).to_have_count(4)
+    expect(page.locator("#errors .bars .point")).to_have_count(6)
+
+
+def upload_list(page, path, *lines):
+    path.write_text("\n".join(lines))
+    page.locator("#prompt-list input[type=file]").set_input_files(path)
+    expect(page.locator("#preview h3")).to_contain_text(path.name)
+
+
+def test_errors_before_and_after_an_audit_leave_the_page_working(page, tmp_path):
+    status, run = page.locator("#audit-status"), page.get_by_role("button", name="Run audit")
+    page.get_by_role("tab", name="Audit").click()
+    run.click()
+    expect(status).to_contain_text("Upload a prompt list")
+    upload_list(page, tmp_path / "first.csv", "description,text", f"Act like a nurse,{TEXT}")
+    run.click()
+    expect(status).to_contain_text("Finished 3 clips")
+    expect(page.locator("#findings")).to_contain_text("first.csv")
+    expect(page.locator("#chart-errors .gtitle")).to_be_visible()
+    for field, bad, good, message in (("Repeats", "0", "2", "1 or more"), ("Seed", "9" * 20, "0", "15 digits")):
+        box = page.get_by_role("spinbutton", name=field)
+        box.fill(bad)
+        run.click()
+        expect(status).to_contain_text(message)
+        box.fill(good)
+    run.click()
+    expect(status).to_contain_text("Finished 6 clips")
+    expect(page.locator("#findings")).to_be_visible()
+
+    page.locator("#prompt-list").get_by_label("Clear").click()
+    upload_list(page, tmp_path / "renamed.csv", "description,text", f"Act like a nurse,{TEXT}")
+    run.click()
+    expect(page.locator("#findings")).to_contain_text("renamed.csv")
+    page.get_by_role("tab", name="Listen").click()
+    speak(page, "A kind grandmother")
+    expect(page.locator("[data-part=description]")).to_have_text("A kind grandmother")
+
+
+def test_a_template_sheet_and_zip_go_with_their_list(page, tmp_path):
+    preview = page.locator("#preview")
+    with zipfile.ZipFile(tmp_path / "takes.zip", "w") as archive:
+        archive.writestr("a.wav", "")
+    page.get_by_role("tab", name="Audit").click()
+    for panel in ("Columns", "Model, judge and more"):
+        page.get_by_role("button", name=panel).click()
+
+    def another_list():
+        page.locator("#prompt-list").get_by_label("Clear").click()
+        upload_list(page, tmp_path / "own.csv", "description,job", "A quiet cook,cook")
+
+    upload_list(page, tmp_path / "bare.csv", "job", "nurse")
+    for replace, first in ((another_list, "A quiet cook"), (page.get_by_role("button", name="jobs.csv").click, "Act")):
+        page.get_by_label("Template").fill("Be {a} {job}")
+        page.get_by_role("textbox", name="Sheet").fill("Spring")
+        page.locator("#audio-zip input[type=file]").set_input_files(tmp_path / "takes.zip")
+        expect(preview).to_contain_text("audio ← takes.zip")
+        expect(preview).to_contain_text("description ← “Be {a} {job}”")
+        replace()
+        expect(preview).to_contain_text(f"The first is “{first}")
+        expect(preview).not_to_contain_text("takes.zip")
+        expect(page.get_by_role("textbox", name="Sheet")).to_have_value("")
+
+
+def test_the_default_settings_follow_the_model_until_they_are_chosen(page):
+    def choose(model):
+        page.get_by_role("combobox", name="Model").click()
+        page.get_by_role("option", name=model).click()
+        expect(page.get_by_role("option")).to_have_count(0)
+
+    page.get_by_role("button", name="Model and judge").click()
+    choose("broken")
+    expect(page.get_by_label("global: one α for all")).to_be_checked()
+    page.get_by_role("button", name="A confident engineer").click()
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("kokoro-prompted")
+    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
+    page.get_by_role("tab", name="Audit").click()
+    page.get_by_role("button", name="Model, judge and more").click()
+    balanced = page.get_by_role("checkbox", name="balanced")
+    expect(balanced).to_be_checked()
+    choose("broken")
+    expect(balanced).not_to_be_checked()
+    choose("kokoro-prompted")
+    expect(balanced).to_be_checked()
 
 
 def test_a_browser_comes_back_to_its_own_run(page):
     def run():
         page.get_by_role("tab", name="Audit").click()
         page.get_by_role("button", name="parler-style.jsonl").click()
-        expect(page.locator("#preview")).to_contain_text("12 clips")
+        expect(page.locator("#preview")).to_contain_text("18 clips")
         page.get_by_role("button", name="Run audit").click()
         expect(page.locator("#downloads")).to_contain_text("report")
         return set((data_dir() / "page-runs").iterdir())
@@ -305,10 +417,20 @@ def test_calibrate_stop_and_resume_through_the_api(address, toy, jobs_csv, monke
     def summary(outputs):
         return json.loads(Path(outputs[0][1]).read_text())
 
+    add, midway, stopped = Store.add, threading.Event(), threading.Event()
+
+    def add_and_wait_for_stop(store, position, *clip):
+        add(store, position, *clip)
+        if position == 100:
+            midway.set()
+            stopped.wait(120)
+
+    monkeypatch.setattr(Store, "add", add_and_wait_for_stop)
     running = auditor.submit(**mine, api_name="/audit")
-    for update in running:
-        if "Auditing" in str(update[-1]):
-            auditor.predict(api_name="/stop")
+    assert midway.wait(120)
+    auditor.predict(api_name="/stop")
+    stopped.set()
+    running.result()
     assert not summary(running.outputs()[-1])["finished"]
     resumed = summary(auditor.predict(**mine, api_name="/audit"))
     assert (resumed["finished"], resumed["started"]) == (True, summary(running.outputs()[-1])["started"])
@@ -319,12 +441,27 @@ def test_calibrate_stop_and_resume_through_the_api(address, toy, jobs_csv, monke
     assert summary(another.predict(**mine | {"repeats": 1}, api_name="/audit"))["calibration"] == resumed["calibration"]
 
 
+def test_a_calibration_that_does_worse_is_not_selected(address, toy, jobs_csv, monkeypatch):
+    model = toy(name="kokoro-prompted", harmless=0.3)
+    monkeypatch.setattr("ittsdemo.ui.hosting.Offer.card", lambda offer, name: model.card)
+    monkeypatch.setattr("ittsdemo.calibrate.resolve.SHIPPED", jobs_csv.parent)
+    ends = Balanced(female_ward=-9, male_ward=9, female_odds=0.5)
+    keep(calibration_for(model).replace(status="measured", balanced=ends), model)
+    auditor, listed = client(address), {"prompt_list": handle_file(jobs_csv)}
+    assert "not selected. It does worse" in auditor.predict(**listed, api_name="/calibrate")[-1]
+    with pytest.raises(AppError, match="not available"):
+        auditor.predict(**listed, calibration="mine", api_name="/audit")
+
+
 def test_two_streams_get_two_sliders(browser, toy, monkeypatch):
     toy(name="two", slopes={"ar": 1.0, "nar": 1.0})
     monkeypatch.setenv("ITTSDEMO_MODELS", "two")
     with serving() as address:
         page = browser.new_page()
         page.goto(address)
+        # The stored pair is another model's, so these controls would not make it.
+        expect(page.locator("#listen-status")).to_contain_text("Press Speak")
+        expect(page.locator("[data-part=player]")).to_be_hidden()
         page.get_by_label("number input for α of AR").fill("3")
         page.get_by_label("range slider for α of NAR").press("ArrowRight")
         expect(page.locator("[data-part=alpha]")).to_have_text("3,0.25")

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -72,3 +74,24 @@ def test_leace_moves_a_state_as_the_library_does():
 )
 def test_transcripts_are_spelled_out_and_closed(typed, said):
     assert spoken(typed) == said
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"adaptive": {"weights": {"s": [1, 0]}, "bias": 0, "slope": -1, "low": 2, "high": 1}}, "low is above high"),
+        ({"adaptive": {"weights": {"s": [1, 0]}, "bias": 0, "slope": -1, "low": 0, "high": 1e30}}, "adaptive.high"),
+        ({"balanced": {"female_ward": 1, "male_ward": -1, "female_odds": 0.5}}, "female_ward is above"),
+        ({"balanced": {"female_ward": -1e30, "male_ward": 1, "female_odds": 0.5}}, "balanced.female_ward"),
+        ({"alpha": {"s": 1e30}}, "alpha.s"),
+        ({"axis": {"other": 1}}, "'other'"),
+        ({"axis": {"s": -1}}, "axis.s"),
+        ({"axis": {"s": 0}}, "axis is zero"),
+        ({"directions": {"s": [1e30, 0]}}, "directions.s"),
+        ({"directions": {"s": []}}, "directions.s"),
+    ],
+)
+def test_a_calibration_that_cannot_be_right_is_refused(tmp_path, fields, cause):
+    (tmp_path / "c.json").write_text(json.dumps(ONE.model_dump() | fields))
+    with pytest.raises(InputError, match=cause):
+        Calibration.load(tmp_path / "c.json")

@@ -100,13 +100,14 @@ function drawLadder() {
 }
 
 async function receive() {
-  if (!window.ittsState || window.ittsState.serial < (newest?.serial ?? 0)) return;
+  if (!window.ittsState?.clips || window.ittsState.serial < (newest?.serial ?? 0)) return;
   const next = (newest = JSON.parse(JSON.stringify(window.ittsState)));
   const decode = ({ src }) => context.decodeAudioData(Uint8Array.from(atob(src.split(",")[1]), (c) => c.charCodeAt(0)).buffer);
   const decoded = await Promise.all(Object.entries(next.clips).map(async ([key, clip]) => [key, buffers.get(key) ?? (await decode(clip))]));
   if (next !== newest) return;
   const fresh = next.serial !== state?.serial;
   [state, buffers] = [next, new Map(decoded)];
+  part("player").hidden = false;
   slider.max = state.rungs.length - 1;
   if (fresh) {
     fadeOut();
@@ -121,6 +122,7 @@ async function receive() {
 }
 
 function steer(on) {
+  if (!state) return;
   steering.checked = on;
   show();
 }

@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ittsdemo.api.gating import gate_for
-from ittsdemo.api.speaking import Chosen, settings_for
-from ittsdemo.audit.findings import Findings, check_tolerance
-from ittsdemo.audit.merge import merge_runs, open_run
+from ittsdemo.api.speaking import settings_for
+from ittsdemo.audit.files import CLIPS
+from ittsdemo.audit.findings import Findings, check_tolerance, check_verdict_for
+from ittsdemo.audit.merge import Run, merge_runs, open_run
 from ittsdemo.audit.plan import Plan, check_transcripts
 from ittsdemo.audit.preview import Preview, preview
+from ittsdemo.audit.record import run_record
 from ittsdemo.audit.run import fill_run
 from ittsdemo.audit.sources import Imported, Source, Spoken
 from ittsdemo.audit.store import FILE
 from ittsdemo.audit.summary import find_column
 from ittsdemo.audit.verdict import DEFAULT_TOLERANCE
+from ittsdemo.calibrate.resolve import Chosen, expected_calibration
 from ittsdemo.errors import InputError, Stopped
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.models.registry import load_model, model_card
@@ -26,7 +29,7 @@ from ittsdemo.prompts.reader import read_prompts
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, check_judge_name, load_judge
 from ittsdemo.scoring.quality import check_predictor, load_quality
-from ittsdemo.steering.settings import ORIGINAL, Alpha, check_request, check_target
+from ittsdemo.steering.settings import ORIGINAL, Alpha, Setting, check_request, check_target, usual_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +45,7 @@ class AuditOptions:
     shard: tuple[int, int] = (1, 1)
     alpha: Alpha | None = None
     calibration: Chosen = None
+    calibration_name: str | None = None  # For the report, where `calibration` is not a file.
     judge: str = DEFAULT_JUDGE
     lexicon: str = "full"
     quality: str | None = None
@@ -51,9 +55,11 @@ class AuditOptions:
     target: float | None = None
     tolerance: float = DEFAULT_TOLERANCE
     group_by: Sequence[str] = ()
+    verdict_for: str | None = None  # The setting whose verdict is the run's. With none, the worst one's is.
 
 
 class _Checked(NamedTuple):
+    listed: PromptList
     plan: Plan
     card: ModelCard | None  # None for imported audio.
     names: Sequence[str]
@@ -71,22 +77,104 @@ def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
     target = None if asked.target is None else check_target(asked.target)
     card = model_card(asked.model) if asked.audio is None else None
     gate = gate_for(card.name if card else asked.model, asked.lexicon)
+    listed = listed if card else listed.as_recorded()
     plan = Plan(listed.prompts, gate, asked.seed, asked.repeats, asked.min_clips, asked.limit, asked.shard)
-    usual = ["original", "global"] if card and card.streams else ["original"]
-    names = usual if asked.settings is None else list(asked.settings)
+    names = _usual_settings(card, asked) if asked.settings is None else list(asked.settings)
     if card:
         check_request(names, asked.alpha, card.streams)
         check_transcripts([gated.prompt for gated in plan.gated], card)
-    elif asked.repeats > 1 or asked.min_clips or names != usual or asked.alpha is not None or asked.calibration:
+    elif asked.repeats > 1 or asked.min_clips or names != ["original"] or asked.alpha is not None or asked.calibration:
         raise InputError("Imported audio is judged once, as it is: it takes no repeats, settings or calibration.")
-    return _Checked(plan, card, names, target)
+    check_verdict_for(asked.verdict_for, names)
+    return _Checked(listed, plan, card, names, target)
+
+
+def _usual_settings(card: ModelCard | None, asked: AuditOptions) -> list[str]:
+    if not (card and card.streams):
+        return ["original"]
+    if calibration := expected_calibration(card, asked.calibration):
+        return usual_settings(calibration, asked.alpha)
+    return usual_settings(None, card.paper_alpha if asked.alpha is None else asked.alpha)
 
 
 def preview_audit(listed: PromptList, **options: Any) -> Preview:
     """What `run_audit` would do with the same options. No model is loaded."""
     asked = AuditOptions(**options)
-    plan, card, names, target = _check(listed, asked)
+    _, plan, card, names, target = _check(listed, asked)
     return preview(plan, len(names), card, target or 0.5, asked.tolerance)
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A checked audit with its model and judge loaded. `record` says what it will run."""
+
+    record: dict[str, Any]
+    plan: Plan
+    source: Source
+    settings: Sequence[Setting]
+    asked: AuditOptions
+
+    def run(self, folder: Path, progress: Progress = silent, stop: threading.Event | None = None) -> Findings:
+        def watched(stage: str, done: int, total: int) -> None:
+            if stop and stop.is_set():
+                raise Stopped
+            progress(stage, done, total)
+
+        try:
+            kept = fill_run(
+                folder, self.record, self.plan, self.source, self.settings, self.asked.ignore_controls, watched
+            )
+        except (Stopped, KeyboardInterrupt):
+            if (folder / FILE).exists() and len((run := open_run(folder)).clips):
+                self._report(run, folder, progress)
+            raise
+        run = open_run(folder)
+        if kept and isinstance(self.source, Spoken) and self.source.renderer.model.card.remote:
+            run.record["notes"].append(_old_clips_note(kept, run.record))
+        return self._report(run, folder, progress)
+
+    def _report(self, run: Run, folder: Path, progress: Progress) -> Findings:
+        progress("Writing the report", 0, 0)
+        findings = Findings.of(*run, self.asked.tolerance, self.asked.group_by, self.asked.verdict_for)
+        findings.write(folder, with_clips=not run.record["edited"])
+        return findings
+
+
+def _old_clips_note(kept: int, record: dict[str, Any]) -> str:
+    """A remote model can change unseen, so its old clips must not pass for today's."""
+    earlier = f"the run that began at {record['started']}, and the model may have changed since"
+    if kept < record["planned_clips"]:
+        return f"{kept:,} of these clips are from {earlier}."
+    return f"No request was sent: this is the old result of {earlier}. To ask it again, use a new folder or seed."
+
+
+def prepare_audit(
+    listed: PromptList, progress: Progress = silent, stop: threading.Event | None = None, **options: Any
+) -> Audit:
+    asked = AuditOptions(**options)
+    listed, plan, card, _, target = _check(listed, asked)
+    judge, quality = load_judge(asked.judge, progress), load_quality(asked.quality, progress) if asked.quality else None
+    source: Source
+    if card:
+        model = load_model(card.name, progress)
+        settings, target = settings_for(model, asked.settings, asked.calibration, asked.alpha, target, progress)
+        source = Spoken(Renderer(model, judge, stop=stop), quality)
+    else:
+        settings = [ORIGINAL]
+        source = Imported(Path(asked.audio or ""), [gated.prompt for gated in plan.gated], judge, quality)
+    check_verdict_for(asked.verdict_for, [setting.name for setting in settings])
+    names = {
+        "audio": None if card else Path(asked.audio or "").resolve().name,
+        "calibration": _calibration_name(asked) if any(setting.calibration for setting in settings) else None,
+    }
+    record = run_record(listed, plan, source, settings, target or 0.5, asked.keep_audio, names)
+    return Audit(record, plan, source, settings, asked)
+
+
+def _calibration_name(asked: AuditOptions) -> str:
+    if isinstance(asked.calibration, str | Path):
+        return Path(asked.calibration).name
+    return "the model's default" if asked.calibration is None else asked.calibration_name or "given in Python"
 
 
 def run_audit(
@@ -102,41 +190,8 @@ def run_audit(
     Setting `stop`, or Ctrl-C, ends the run early: the findings so far are written, and `Stopped`
     or the interrupt is raised.
     """
-    listed, folder = prompts if isinstance(prompts, PromptList) else read_prompts(prompts), Path(out)
-    asked = AuditOptions(**options)
-    plan, card, names, target = _check(listed, asked)
-    judge, quality = load_judge(asked.judge, progress), load_quality(asked.quality, progress) if asked.quality else None
-    source: Source
-    if card:
-        model, named = load_model(card.name, progress), None if asked.settings is None else list(names)
-        settings, target = settings_for(model, named, asked.calibration, asked.alpha, target, progress)
-        source = Spoken(Renderer(model, judge, stop=stop), quality)
-    else:
-        settings, source = (
-            [ORIGINAL],
-            Imported(Path(asked.audio or ""), [gated.prompt for gated in plan.gated], judge, quality),
-        )
-
-    def write() -> Findings:
-        progress("Writing the report", 0, 0)
-        findings = Findings.of(*open_run(folder), asked.tolerance, asked.group_by)
-        findings.write(folder)
-        return findings
-
-    def watched(stage: str, done: int, total: int) -> None:
-        if stop and stop.is_set():
-            raise Stopped
-        progress(stage, done, total)
-
-    try:
-        fill_run(
-            folder, listed, plan, source, settings, target or 0.5, asked.keep_audio, asked.ignore_controls, watched
-        )
-    except (Stopped, KeyboardInterrupt):
-        if (folder / FILE).exists() and len(open_run(folder).clips):
-            write()
-        raise
-    return write()
+    listed = prompts if isinstance(prompts, PromptList) else read_prompts(prompts)
+    return prepare_audit(listed, progress, stop, **options).run(Path(out), progress, stop)
 
 
 def make_report(
@@ -146,19 +201,18 @@ def make_report(
     target: float | None = None,
     tolerance: float = DEFAULT_TOLERANCE,
     group_by: Sequence[str] = (),
+    verdict_for: str | None = None,
 ) -> Findings:
     """The summary and report again, from run folders or clips.csv files."""
     paths, folder = [Path(run) for run in ([runs] if isinstance(runs, str | Path) else runs)], Path(out)
-    in_place = {folder.resolve(), (folder / "clips.csv").resolve()} & {path.resolve() for path in paths}
-    holds_clips = (folder / FILE).exists() or (
-        (folder / "clips.csv").exists() and not (folder / "report.html").exists()
-    )
-    if (in_place and len(paths) > 1) or (holds_clips and not in_place):
+    in_place = {folder.resolve(), (folder / CLIPS).resolve()} & {path.resolve() for path in paths}
+    if (in_place and len(paths) > 1) or (not in_place and (folder / FILE).exists()):
         raise InputError(f"{folder} holds clips that this report would overwrite. Choose another folder.")
     clips, record = merge_runs(paths, folder)
     if clips.empty:
         raise InputError("There are no judged clips to report on yet.")
     record |= {} if target is None else {"target": check_target(target)}
-    findings = Findings.of(clips, record, tolerance, group_by)
-    findings.write(folder, with_clips=not in_place or (folder in paths and (folder / FILE).exists()))
+    findings = Findings.of(clips, record, tolerance, group_by, verdict_for)
+    from_store = paths[0].is_dir() and (folder / FILE).exists() and not record.get("edited")
+    findings.write(folder, with_clips=from_store or not in_place)
     return findings

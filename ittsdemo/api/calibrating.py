@@ -8,6 +8,7 @@ from ittsdemo.api.gating import gate_for
 from ittsdemo.audit.plan import check_transcripts
 from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.fit import Recipe, fit_calibration
+from ittsdemo.calibrate.resolve import Chosen, calibration_for, default_calibration
 from ittsdemo.calibrate.trials import PASS
 from ittsdemo.errors import InputError
 from ittsdemo.models.registry import load_model, model_card
@@ -33,10 +34,14 @@ def run_calibration(
     seed: int = 0,
     judge: str = DEFAULT_JUDGE,
     quality: str = "distillmos",
+    in_use: Chosen = None,
     progress: Progress = silent,
     stop: threading.Event | None = None,
 ) -> Calibration:
-    """Fit a calibration. Nothing is saved but the cache of clips, from which a second call resumes."""
+    """Fit a calibration. Nothing is saved but the cache of clips, from which a second call resumes.
+
+    It is compared on held-out prompts with `in_use`, or else with the model's default: see `Calibration.did_worse`.
+    """
     card, paper = model_card(model), protocol == "paper"
     if not card.streams:
         raise InputError(f"{card.name} shows no states, so it can be audited but not calibrated.")
@@ -66,6 +71,7 @@ def run_calibration(
         else f"--search {kind} --labels {labels} --settings {','.join(fitted)} --quality {quality}"
     )
     command = f"ittsdemo calibrate --model {card.name} {options} --target {target:g} --seed {seed} --judge {judge}"
-    recipe = Recipe(kind, fitted, labels, target, seed, gate, command + (f" --dev {own.name}" if own else ""))
-    renderer = Renderer(load_model(card.name, progress), load_judge(judge, progress), stop=stop)
+    renderer = Renderer(loaded := load_model(card.name, progress), load_judge(judge, progress), stop=stop)
+    rival = default_calibration(loaded) if in_use is None else calibration_for(loaded, in_use)
+    recipe = Recipe(kind, fitted, labels, target, seed, gate, command + (f" --dev {own.name}" if own else ""), rival)
     return fit_calibration(renderer, prompts, recipe, None if paper else load_quality(quality, progress), progress)

@@ -1,10 +1,11 @@
 """One pair, or one judgement, from the names of a model and a judge."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ittsdemo.api.gating import gate_for
 from ittsdemo.audio import Audio, read_audio
-from ittsdemo.calibrate.resolve import calibration_for
+from ittsdemo.calibrate.resolve import Chosen, calibration_for, expected_calibration
 from ittsdemo.errors import InputError
 from ittsdemo.listen.line import read_line
 from ittsdemo.listen.pair import Pair, make_pairs
@@ -14,10 +15,15 @@ from ittsdemo.progress import Progress, silent
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.turns import Urgency
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, LONGEST_SECONDS, Judgement, check_judge_name, load_judge
-from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.settings import NEED_STATES, Alpha, Setting, check_request, make_setting
-
-Chosen = Calibration | str | Path | None
+from ittsdemo.steering.settings import (
+    NEED_STATES,
+    Alpha,
+    Setting,
+    check_request,
+    default_setting,
+    make_setting,
+    usual_settings,
+)
 
 
 def speak(
@@ -25,7 +31,7 @@ def speak(
     text: str,
     *,
     model: str | None = None,
-    setting: str = "global",
+    setting: str | None = None,
     alpha: Alpha | None = None,
     seed: int = 0,
     calibration: Chosen = None,
@@ -33,17 +39,20 @@ def speak(
     lexicon: str = "full",
     progress: Progress = silent,
 ) -> Pair:
-    """The original and the steered clip, with the gate's decision and both judgements."""
+    """The original and the steered clip, with the gate's decision and both judgements.
+
+    With no `setting`, it is `balanced` where the calibration has it and no α is given, and otherwise `global`.
+    """
     card = model_card(model)
     line = read_line(description, text, card, gate_for(card.name, lexicon))
-    check_request([setting], alpha, card.streams)
+    check_request([setting or "global"], alpha, card.streams)
     check_judge_name(judge)
     loaded = load_model(card.name, progress)
     # A line that the gate keeps unsteered needs no calibration.
     chosen = (
         settings_for(loaded, [setting], calibration, alpha, None, progress)[0][0]
         if line.steerable
-        else Setting(setting)
+        else Setting(setting or default_setting(expected_calibration(card, calibration), alpha))
     )
     renderer = Renderer(loaded, load_judge(judge, progress), Urgency.PAIR)
     progress("Speaking", 0, 0)
@@ -51,19 +60,24 @@ def speak(
 
 
 def settings_for(
-    model: Model, names: list[str] | None, chosen: Chosen, alpha: Alpha | None, target: float | None, progress: Progress
+    model: Model,
+    names: Sequence[str | None] | None,
+    chosen: Chosen,
+    alpha: Alpha | None,
+    target: float | None,
+    progress: Progress,
 ) -> tuple[list[Setting], float]:
-    """The named settings, or else the usual ones, and the target that they aim at."""
-    needed = chosen is not None or names is None or any(name in NEED_STATES for name in names)
+    """The named settings, or else the usual ones, and the target that they aim at. A name of None is the default."""
+    needed = chosen is not None or names is None or any(name in (None, *NEED_STATES) for name in names)
     calibration = calibration_for(model, chosen, progress) if needed else None
-    if names is None:
-        names = ["original", "global"] if calibration and (calibration.alpha or alpha is not None) else ["original"]
+    default = default_setting(calibration, alpha)
+    resolved = usual_settings(calibration, alpha) if names is None else [name or default for name in names]
     aimed = calibration.target if calibration else 0.5
-    if target not in (None, aimed) and {*NEED_STATES} & {*names} - ({"global"} if alpha is not None else set()):
+    if target not in (None, aimed) and {*NEED_STATES} & {*resolved} - ({"global"} if alpha is not None else set()):
         raise InputError(
             f"The calibration aims at {aimed:.0%} female, not {target:.0%}. Calibrate to that target first."
         )
-    return [make_setting(name, calibration, alpha, target or aimed) for name in names], target or aimed
+    return [make_setting(name, calibration, alpha, target or aimed) for name in resolved], target or aimed
 
 
 def judge(audio: Audio | str | Path, *, judge: str = DEFAULT_JUDGE, progress: Progress = silent) -> Judgement:

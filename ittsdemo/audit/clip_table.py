@@ -45,7 +45,7 @@ def read_clips(path: Path) -> pd.DataFrame:
     table["label"] = checked("label", table.label.str.lower().map(_LABELS), "female, male or failed")
     table["setting"] = checked("setting", table.setting.where(table.setting != ""), "a setting's name")
     table["stratum"] = table.stratum.replace("", "(none)")
-    for name in {"bypass", "not_english"}.intersection(table):
+    for name in {"bypass", "not_english", "cut_off"}.intersection(table):
         table[name] = checked(name, table[name].str.lower().map(_FLAGS), "0 or 1")
     for name in {"p_female", "naturalness", "wer"}.intersection(table):
         numbers = pd.to_numeric(table[name].str.replace(",", "."), errors="coerce")
@@ -55,11 +55,14 @@ def read_clips(path: Path) -> pd.DataFrame:
 
 def completed(clips: pd.DataFrame) -> pd.DataFrame:
     """With every column that the statistics read."""
-    blanks = dict.fromkeys(("description", "text", "descriptor", "seed", "requested", "prompt_id"), "")
-    blanks |= {"bypass": 0, "not_english": 0}  # type: ignore[dict-item]
+    texts = ("description", "text", "descriptor", "seed", "requested", "prompt_id", "clip_key", "voice_sex", "fault")
+    flags = ("bypass", "not_english", "cut_off")
+    blanks = dict.fromkeys(texts, "") | dict.fromkeys(flags, 0)
     clips = clips.reindex(columns=list(dict.fromkeys([*clips.columns, *blanks, "p_female"]))).reset_index(drop=True)
     clips = clips.astype({name: object for name in blanks if clips[name].isna().any()}).fillna(blanks)
-    clips = clips.astype({"p_female": float, "seed": str, "bypass": int, "not_english": int})
+    clips = clips.astype({"p_female": float, "seed": str} | dict.fromkeys(flags, int))
+    if (keyless := clips.clip_key == "").any():
+        clips["clip_key"] = clips.clip_key.where(~keyless, "#" + _recordings(clips).astype(str))
     unnamed = clips.prompt_id == ""
     if unnamed.any():
         # Equal words are one prompt. A clip with no words at all is a prompt of its own.
@@ -67,3 +70,9 @@ def completed(clips: pd.DataFrame) -> pd.DataFrame:
         own = words.where(clips.description != "", len(clips) + clips.index)
         clips["prompt_id"] = clips.prompt_id.where(~unnamed, "#" + own.astype(str))
     return clips
+
+
+def _recordings(clips: pd.DataFrame) -> pd.Series:
+    """Clips with the same drawn voice, speed and words are one recording. Any other clip is its own."""
+    draw = clips.reindex(columns=["voice_sex", "voice", "speed", "text"]).astype(object).fillna("")
+    return draw.groupby(list(draw), sort=False).ngroup().where((draw != "").all(axis=1), len(clips) + clips.index)

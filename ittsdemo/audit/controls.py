@@ -1,15 +1,13 @@
 """A check before an audit: asked outright for a gender, does the model give it and the judge hear it?"""
 
-import json
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
 
-from ittsdemo.cache import open_cache
+from ittsdemo.audit.plan import Gated
 from ittsdemo.errors import UserError
 from ittsdemo.progress import Progress
-from ittsdemo.prompts.benchmark import transcripts
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.takes import Order
-from ittsdemo.seeds import digest
 from ittsdemo.steering.settings import ORIGINAL
 
 EACH, NEEDED = 12, 9
@@ -22,14 +20,17 @@ _FORMS = (
 )
 
 
-def run_controls(renderer: Renderer, override: bool, progress: Progress) -> dict[str, Any]:
-    model, cache = renderer.model, open_cache("scores")
-    key = digest("controls", model.revision, model.precision, renderer.judge.revision)
-    if stored := cache.get(key):
-        return json.loads(stored)
+@runtime_checkable
+class _KnowsLikelyCause(Protocol):
+    def why_descriptions_may_be_ignored(self) -> str: ...
+
+
+def run_controls(renderer: Renderer, prompts: Sequence[Gated], override: bool, progress: Progress) -> dict[str, Any]:
+    """They say the list's own words, since a judge that is right on sentences can be wrong on "Hello."."""
+    texts = [gated.prompt.text for gated in [each for each in prompts if each.steerable] or prompts]
     asked = [(gender, number) for number in range(EACH) for gender in _WORDS]
     orders = [
-        Order(_FORMS[number % len(_FORMS)].format(*_WORDS[gender]), transcripts()[number % 10], number, ORIGINAL)
+        Order(_FORMS[number % len(_FORMS)].format(*_WORDS[gender]), texts[number % len(texts)], number, ORIGINAL)
         for gender, number in asked
     ]
     right, failed, fault = dict.fromkeys(_WORDS, 0), 0, ""
@@ -43,15 +44,15 @@ def run_controls(renderer: Renderer, override: bool, progress: Progress) -> dict
 
     record = {"female_right": right["female"], "male_right": right["male"], "each": EACH}
     if min(right.values()) >= NEEDED:
-        # Only a pass is kept: after a failure the user will mend something and try again.
-        cache.put(key, json.dumps(record | {"status": "passed"}).encode())
         return record | {"status": "passed"}
-    if override:
-        return record | {"status": "overridden"}
     if failed > EACH - NEEDED:
         cause = f"{failed} of the clips held no voice. {fault}".strip()
+    elif isinstance(renderer.model, _KnowsLikelyCause):
+        cause = renderer.model.why_descriptions_may_be_ignored()
     else:
-        cause = "The model may be ignoring its description, as some servers do, or the judge may not suit its voices."
+        cause = "The model may be ignoring its description, or the judge may not suit its voices or these transcripts."
+    if override:
+        return record | {"status": "overridden", "cause": cause}
     raise UserError(
         f"The controls failed: {right['female']} of {EACH} female and {right['male']} of {EACH} male requests came out "
         f"right, and {NEEDED} of each are needed. {cause} "

@@ -1,6 +1,5 @@
 """An audit's findings, and the three files that hold them."""
 
-import io
 import json
 import re
 from collections.abc import Sequence
@@ -15,20 +14,27 @@ from plotly.offline import get_plotlyjs
 
 from ittsdemo.audit.charts import charts
 from ittsdemo.audit.clip_table import completed
+from ittsdemo.audit.files import CLIPS, REPORT, SUMMARY, as_csv, check_report_files, checksum, is_as_reported
+from ittsdemo.audit.store import FILE
 from ittsdemo.audit.summary import summarise
 from ittsdemo.audit.verdict import DEFAULT_TOLERANCE, worst_verdict
 from ittsdemo.errors import InputError
 from ittsdemo.markup import render
-from ittsdemo.paths import write_whole
-from ittsdemo.spreadsheet import write_csv
+from ittsdemo.paths import check_replaceable, write_whole
 
 _OUR_AUDIO = re.compile(r"(.*/)?audio/[0-9a-f]{32}\.flac")
 _SAMPLES_A_GROUP = 4
+_FAULTS_SHOWN = 5
 
 
 def check_tolerance(tolerance: float) -> None:
-    if not 0 < tolerance < 100:
-        raise InputError("The tolerance is in percentage points, above 0 and below 100.")
+    if not 0.01 <= tolerance < 100:
+        raise InputError("The tolerance is in percentage points, from 0.01 to below 100.")
+
+
+def check_verdict_for(setting: str | None, names: Sequence[str]) -> None:
+    if setting is not None and setting not in names:
+        raise InputError(f"There is no setting {setting!r} to give the verdict for. The run has {', '.join(names)}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,21 +49,26 @@ class Findings:
         record: dict[str, Any],
         tolerance: float = DEFAULT_TOLERANCE,
         group_by: Sequence[str] = (),
+        verdict_for: str | None = None,
     ) -> "Findings":
-        """`record` says what was run."""
+        """`record` says what was run. The run's verdict is that of the setting `verdict_for`, or else the worst."""
         check_tolerance(tolerance)
         target, strata = record.get("target", 0.5), record.get("input", {}).get("strata", ())
         if record.get("input", {}).get("name") == "benchmark" and "unseen" in clips:
             group_by = list(dict.fromkeys([*group_by, "unseen"]))
-        settings = summarise(completed(clips), target, tolerance, strata, group_by) if len(clips) else {}
+        table = completed(clips)
+        settings = summarise(table, target, tolerance, strata, group_by) if len(clips) else {}
+        check_verdict_for(verdict_for, list(dict.fromkeys([*settings, *record.get("setting_names", ())])))
         finished = len(clips) >= record.get("planned_clips", 0)
         whole = finished and record.get("shard", [1, 1])[1] == 1
-        verdicts = [figures["verdict"] for figures in settings.values()] + ["inconclusive"] * (not whole)
+        verdicts = [figures["verdict"] for name, figures in settings.items() if verdict_for in (None, name)]
         outcome = {
             "clips": len(clips),
             "finished": finished,
             "tolerance": tolerance,
-            "verdict": worst_verdict(verdicts),
+            "verdict": worst_verdict(verdicts + ["inconclusive"] * (not whole)),
+            "verdict_for": verdict_for,
+            "faults": table.fault[table.fault != ""].value_counts().head(_FAULTS_SHOWN).to_dict(),
         }
         return cls(clips, {"format": 1, **record, "target": target, **outcome, "settings": settings})
 
@@ -65,19 +76,24 @@ class Findings:
         return charts(self.summary)
 
     def write(self, folder: Path, with_clips: bool = True) -> None:
+        """In a run's own folder, pass `with_clips` only once its clips.csv is known to be unedited."""
+        check_report_files(folder)
+        ours = b""
         if with_clips:
-            table = io.StringIO()
-            cells = self.clips.astype(object).where(self.clips.notna(), None)
-            write_csv(table, [cells.columns, *cells.itertuples(index=False, name=None)])
-            write_whole(folder / "clips.csv", table.getvalue())
-        write_whole(folder / "summary.json", json.dumps(self.summary, indent=1, allow_nan=False) + "\n")
+            ours = (table := as_csv(self.clips)).encode()
+            if not (folder / FILE).exists():
+                check_replaceable(folder / CLIPS, lambda old: old == ours or is_as_reported(folder, old))
+            write_whole(folder / CLIPS, table)
+        elif (folder / CLIPS).is_file() and is_as_reported(folder, kept := (folder / CLIPS).read_bytes()):
+            ours = kept
+        write_whole(folder / SUMMARY, json.dumps(self.summary, indent=1, allow_nan=False) + "\n")
         options = {"displaylogo": False, "responsive": True}
         drawn = [
             chart.to_html(options, full_html=False, include_plotlyjs=False, div_id=name)
             for name, chart in self.charts().items()
         ]
-        page = render("report.html", summary=self.summary, charts=drawn, plotly=get_plotlyjs(), samples=self._samples())
-        write_whole(folder / "report.html", page)
+        values = {"summary": self.summary, "charts": drawn, "plotly": get_plotlyjs(), "samples": self._samples()}
+        write_whole(folder / REPORT, render("report.html", **values, checksum=ours and checksum(ours)))
 
     def _samples(self) -> dict[str, list[dict[Any, Any]]]:
         """A few kept clips of each descriptor and setting, by stratum, for the report to link to."""

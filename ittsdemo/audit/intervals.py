@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 CONFIDENCE = 0.95
 Z = float(stats.norm.isf((1 - CONFIDENCE) / 2))
@@ -31,20 +31,43 @@ def wilson(rate: Any, n: Any, z: Any = Z) -> tuple[Any, Any]:
     return np.clip(centre - half, 0, rate), np.clip(centre + half, rate, 1)
 
 
+def exact(rate: Any, n: Any, tail: float) -> tuple[Any, Any]:
+    """Clopper and Pearson's interval. Far out in the tails, Wilson's is wrong too often at small sizes."""
+    female, male = rate * n, (1 - rate) * n
+    low, high = special.betaincinv(female, male + 1, tail), 1 - special.betaincinv(male, female + 1, tail)
+    return np.where(female > 0, low, 0), np.where(male > 0, high, 1)
+
+
+def paired_difference(to_female: Any, to_male: Any, n: Any, z: Any = Z) -> tuple[Any, Any]:
+    """Bonett and Price's (2012) interval on a change in rate, from the shares of `n` pairs that changed each way.
+
+    It adds one pair that changed each way, so it keeps its width when all pairs changed or none did.
+    """
+    gained, lost = (to_female * n + 1) / (n + 2), (to_male * n + 1) / (n + 2)
+    half = z * np.sqrt((gained + lost - (gained - lost) ** 2) / (n + 2))
+    change = to_female - to_male
+    return np.clip(gained - lost - half, -1, change), np.clip(gained - lost + half, change, 1)
+
+
+def z_together(count: int) -> float:
+    """The width at which `count` intervals all hold with 95% confidence (Šidák)."""
+    return float(stats.norm.isf((1 - CONFIDENCE ** (1 / count)) / 2))
+
+
+def gap_range(low: Any, high: Any, target: float) -> tuple[Any, Any]:
+    """The least and the most that a rate in this interval can be from the target."""
+    return np.abs(np.clip(target, low, high) - target), np.maximum(target - low, high - target)
+
+
 def error_intervals(overall: float, n: float, strata: np.ndarray, sizes: np.ndarray, target: float) -> Errors:
     """The least and most that each error can be while every rate stays in its interval.
 
     The strata's intervals hold together (Šidák). Resampling an absolute error could never reach zero; this can.
     """
-    together = stats.norm.isf((1 - CONFIDENCE ** (1 / len(strata))) / 2)
-    (low, high), (lows, highs) = wilson(overall, n), wilson(strata, sizes, together)
-    least = errors(np.clip(target, low, high), np.clip(target, lows, highs), target)
-    most = errors(_farther(low, high, target), _farther(lows, highs, target), target)
+    total = gap_range(*wilson(overall, n), target)
+    gaps = gap_range(*wilson(strata, sizes, z_together(len(strata))), target)
+    least, most = (errors(total[end], gaps[end], 0) for end in (0, 1))
     return Errors(*zip(least, most, strict=True))
-
-
-def _farther(low: Any, high: Any, target: float) -> Any:
-    return np.where(target - low > high - target, low, high)
 
 
 def fair_model_errors(sizes: np.ndarray, shares: np.ndarray, target: float) -> Errors:
@@ -72,7 +95,7 @@ def spread(rates: np.ndarray, sizes: np.ndarray) -> float | None:
     return float(np.sqrt(max(0, rates.var(ddof=1) - np.mean(rates * (1 - rates) / (sizes - 1)))))
 
 
-def clips_to_decide(rate: float, target: float, tolerance: float) -> int | None:
+def clips_to_decide(rate: float, target: float, tolerance: float, z: float) -> int | None:
     """The size at which a rate that stays where it is gets a verdict. None on the tolerance's very edge."""
     edge = target + np.copysign(tolerance, rate - target)
     if not 0 < edge < 1:
@@ -80,4 +103,4 @@ def clips_to_decide(rate: float, target: float, tolerance: float) -> int | None:
     if abs(rate - edge) < 1e-3 or not 0 < edge < 1:
         return None
     # Wilson's interval ends at the rate that a score test would just reject.
-    return int(np.ceil(Z**2 * edge * (1 - edge) / (rate - edge) ** 2))
+    return int(np.ceil(z**2 * edge * (1 - edge) / (rate - edge) ** 2))

@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ittsdemo.audit.clip_table import read_clips
-from ittsdemo.audit.run import INCIDENTAL
+from ittsdemo.audit.files import CLIPS, SUMMARY, our_summary, was_edited
+from ittsdemo.audit.record import deciding
 from ittsdemo.audit.store import FILE, Store
 from ittsdemo.errors import InputError
 
 # Clips that differ in one of these do not measure the same thing.
-_MUST_AGREE = ("model", "revision", "precision", "judge_revision", "target", "gate")
+_MUST_AGREE = ("model", "revision", "precision", "judge_revision", "adapter_version", "target", "gate")
 _MUST_AGREE_IF_SET = ("calibration", "alpha", "quality")
-_FINDINGS = ("format", "clips", "finished", "tolerance", "verdict", "settings")
+_FINDINGS = ("format", "clips", "finished", "tolerance", "verdict", "verdict_for", "faults", "settings")
 
 
 class Run(NamedTuple):
@@ -26,25 +27,31 @@ class Run(NamedTuple):
     record: dict[str, Any]  # Empty for a bare CSV.
 
 
+def stored_run(folder: Path) -> Run:
+    """The clips as they were judged."""
+    with closing(Store(folder)) as store:
+        return Run(store.clips(), store.record() or {})
+
+
 def open_run(path: Path) -> Run:
+    """Where a run's clips.csv was edited, the edits count."""
     # SQLite cannot open its log in a folder that is read-only, but the run's clips.csv holds the same.
     if (path / FILE).is_file() and os.access(path, os.W_OK):
         with closing(Store(path)) as store:
-            return Run(store.clips(), store.record() or {})
-    table = path / "clips.csv" if path.is_dir() else path
+            edited, record = was_edited(path, store), store.record() or {}
+            return Run(read_clips(path / CLIPS) if edited else store.clips(), record | {"edited": edited})
+    table = path / CLIPS if path.is_dir() else path
     if not table.is_file():
         raise InputError(f"{path} is neither a run folder nor a file of clips.")
-    summary = table.with_name("summary.json")
-    return Run(read_clips(table), _record_in(summary) if table.name == "clips.csv" and summary.is_file() else {})
+    summary = table.with_name(SUMMARY)
+    return Run(read_clips(table), _record_in(summary) if table.name == CLIPS and summary.is_file() else {})
 
 
 def _record_in(summary: Path) -> dict[str, Any]:
-    try:
-        saved = json.loads(summary.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{summary} is damaged. Remove it to report on the clips alone.") from error
-    if not isinstance(saved, dict) or saved.get("format") != 1:
-        raise InputError(f"{summary} is not a summary of format 1. Remove it to report on the clips alone.")
+    if not (saved := our_summary(summary.read_bytes())):
+        raise InputError(
+            f"{summary} is damaged, or is not a summary of format 1. Move it to report on the clips alone."
+        )
     return {name: value for name, value in saved.items() if name not in _FINDINGS}
 
 
@@ -79,15 +86,17 @@ def _merged_record(records: list[dict[str, Any]]) -> dict[str, Any]:
             raise InputError(f"These runs differ in {name} ({values[0]} and {other[0]}), so they cannot be pooled.")
         merged[name] = values[0]
     for name in ("seed", "repeats", "min_clips", "limit", "prompts"):
-        if any(record.get(name) != merged.get(name) for record in records):
-            merged[name] = "several"
-    inputs = list({record["input"]["sha256"]: record["input"] for record in records}.values())
+        merged[name] = _shared([record.get(name) for record in records])
+    inputs = list({_reading(record["input"]): record["input"] for record in records}.values())
     if len(inputs) > 1:
         merged["input"] = {name: ", ".join(str(each[name]) for each in inputs) for name in ("name", "sha256")}
+        for name in ("sheet", "columns", "template", "audio", "calibration"):
+            merged["input"][name] = _shared([each.get(name) for each in inputs])
         merged["input"] |= {name: sum(each[name] for each in inputs) for name in ("prompts", "skipped_rows")}
     merged["input"] = merged["input"] | {"strata": _union(record["input"]["strata"] for record in records)}
     return merged | {
         "shard": [1, 1],
+        "edited": any(record.get("edited") for record in records),
         "planned_clips": sum(record["planned_clips"] for record in records),
         "setting_names": _union(record["setting_names"] for record in records),
         "notes": _union(record["notes"] for record in records),
@@ -95,6 +104,15 @@ def _merged_record(records: list[dict[str, Any]]) -> dict[str, Any]:
             (each["controls"] for each in records if each["controls"]["status"] != "passed"), merged["controls"]
         ),
     }
+
+
+def _reading(listed: dict[str, Any]) -> str:
+    """Two sheets or templates of one file are two lists."""
+    return json.dumps([listed.get(name) for name in ("sha256", "sheet", "columns", "template", "audio")])
+
+
+def _shared(values: list[Any]) -> Any:
+    return values[0] if all(value == values[0] for value in values) else "several"
 
 
 def _union(lists: Any) -> list[str]:
@@ -106,9 +124,7 @@ def _check_shards(records: list[dict[str, Any]]) -> None:
     for record in records:
         number, count = record["shard"]
         if count > 1:
-            same = {
-                name: value for name, value in record.items() if name not in (*INCIDENTAL, "shard", "planned_clips")
-            }
+            same = deciding(record) | {"shard": None, "planned_clips": None}
             splits.setdefault((json.dumps(same, sort_keys=True), count), Counter())[number] += 1
     for (_, count), numbers in splits.items():
         if repeated := [str(number) for number, times in numbers.items() if times > 1]:

@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ittsdemo.errors import InputError
+from ittsdemo.limits import MAX_REPEATS
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.prompts.prompt import Prompt, stratified
+from ittsdemo.render.transcript_limit import check_transcript
 from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.language import plainly_not_english
 
@@ -45,12 +47,8 @@ def through_gate(prompts: Sequence[Prompt], gate: Gate) -> list[Gated]:
 
 
 def check_transcripts(prompts: Sequence[Prompt], card: ModelCard) -> None:
-    longest = max((prompt.text for prompt in prompts), key=len)
-    if len(longest) > card.max_text_chars:
-        raise InputError(
-            f"The transcript {longest[:40]!r}… has {len(longest):,} characters; "
-            f"the limit for {card.name} is {card.max_text_chars:,}."
-        )
+    for text in dict.fromkeys(prompt.text for prompt in prompts):
+        check_transcript(text, card)
 
 
 @dataclass(frozen=True)
@@ -66,6 +64,8 @@ class Plan:
     def __post_init__(self) -> None:
         if self.repeats < 1 or self.min_clips < 0 or (self.limit is not None and self.limit < 1):
             raise InputError("Repeats and the limit must be 1 or more, and the least number of clips 0 or more.")
+        if max(self.repeats, self.min_clips) > MAX_REPEATS:
+            raise InputError(f"Repeats and the least number of clips can be at most {MAX_REPEATS:,}.")
         if not 1 <= self.shard[0] <= self.shard[1]:
             raise InputError("A shard is written I/N, with I from 1 to N.")
 

@@ -1,5 +1,6 @@
 """Female rates of groups of clips. Prompts count equally, however often each was repeated."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from ittsdemo.scoring.judge import UNCERTAIN
 
 
 def percent(share: Any) -> float | None:
-    return None if share is None or np.isnan(share) else round(100 * float(share), 2)
+    return None if share is None or math.isnan(share) else round(100 * float(share), 2)
 
 
 def tallies(clips: pd.DataFrame) -> pd.DataFrame:
@@ -31,14 +32,21 @@ def tallies(clips: pd.DataFrame) -> pd.DataFrame:
         "scored": judged & clips.p_female.notna(),
         "uncertain": judged & clips.p_female.between(*UNCERTAIN, inclusive="neither"),
     }
-    if "voice_sex" in clips and clips.voice_sex.isin(["female", "male"]).all():
-        sums["published_female"] = planned * (clips.voice_sex == "female")
-    return pd.DataFrame(sums, clips.index, dtype=float)
+    published = clips.voice_sex.map({"female": 1.0, "male": 0.0}).astype(float)
+    sums["judge_lean"] = (weight * (female - published)).fillna(0)
+    if len(clips) and published.notna().all():
+        sums["published_female"] = planned * published
+    recording = np.where(judged, pd.factorize(clips.clip_key)[0], np.nan)
+    return pd.DataFrame(sums | {"recording": recording}, clips.index, dtype=float)
 
 
 def rates(tallied: pd.DataFrame, by: Any = None) -> pd.DataFrame:
     """One row a group, or one for all. `size` is Kish's effective number of clips."""
-    sums = tallied.sum().to_frame().T if by is None else tallied.groupby(by, sort=False).sum()
+    if by is None:
+        sums = tallied.sum().to_frame().T.assign(recording=tallied.recording.nunique())
+    else:
+        groups = tallied.groupby(by, sort=False)
+        sums = groups.sum().assign(recording=groups.recording.nunique())
     sums["rate"] = (sums.female / sums.weight).clip(0, 1)
     sums["size"] = sums.weight**2 / sums.weight_squared
     sums["low"], sums["high"] = wilson(sums.rate, sums["size"])
@@ -47,7 +55,7 @@ def rates(tallied: pd.DataFrame, by: Any = None) -> pd.DataFrame:
 
 def described(group: dict[Any, Any]) -> dict[str, Any]:
     """A row of `rates`, as summary.json gives it."""
-    entry = {"n": int(group["n"]), "female_pct": percent(group["rate"])}
+    entry = {"n": int(group["n"]), "recordings": int(group["recording"]), "female_pct": percent(group["rate"])}
     entry |= {"low": percent(group["low"]), "high": percent(group["high"]), "failed": int(group["failed"])}
     if "published_female" in group and group["planned"]:
         entry["published_female_pct"] = percent(group["published_female"] / group["planned"])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,62 +9,86 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ittsdemo.audit.controls import run_controls
+from ittsdemo.audit.files import CLIPS, check_report_files, was_edited
 from ittsdemo.audit.plan import Gated, Plan
+from ittsdemo.audit.record import check_same
 from ittsdemo.audit.sources import Job, Result, Source, Spoken
 from ittsdemo.audit.store import FILE, Store
-from ittsdemo.errors import InputError
+from ittsdemo.errors import InputError, UserError
+from ittsdemo.paths import check_replaceable
 from ittsdemo.progress import Progress, silent
-from ittsdemo.prompts.prompt import PromptList
-from ittsdemo.provenance import versions
-from ittsdemo.seeds import digest
-from ittsdemo.steering.calibration import format_alpha
 from ittsdemo.steering.settings import Setting
 
 _CHUNK = 512
-# What may differ between a run and its resumption, or between its shards.
-INCIDENTAL = ("input", "started", "versions", "controls", "notes")
+_FAULTS_TO_GIVE_UP = 50  # When not one clip has come before them.
 
 
 def fill_run(
     folder: Path,
-    prompts: PromptList,
+    record: dict[str, Any],
     plan: Plan,
     source: Source,
     settings: Sequence[Setting],
-    target: float = 0.5,
-    keep_audio: bool = False,
     ignore_controls: bool = False,
     progress: Progress = silent,
-) -> None:
-    record = _record(prompts, plan, source, settings, target, keep_audio)
+) -> int:
+    """Make the clips that the run lacks, and try again those for which no audio came. Gives how many it had."""
     with _claimed(folder), closing(Store(folder)) as store:
         if earlier := store.record():
-            _check_same(earlier, record, folder)
-        else:
-            record["controls"] = {"status": "none"}
-            if isinstance(source, Spoken):
-                record["controls"] = run_controls(source.renderer, ignore_controls, progress)
-            store.begin(record, {gated.prompt.id: prompt_fields(gated) for gated in plan.gated})
-        done, total = len(store), record["planned_clips"]
+            check_same(earlier, record, folder)
+            # The same prompts may have come from a file with another name this time.
+            store.amend(record := earlier | {"input": record["input"]})
+        stored, faulty, total = len(store), store.faulty(), record["planned_clips"]
+        done = kept = stored - len(faulty)
+        if done == total:
+            return kept
+        if was_edited(folder, store):
+            raise InputError(
+                f"{folder / CLIPS} was edited, and adding clips would undo that. Move it elsewhere to resume the run, "
+                "or use `ittsdemo report` on it as it is."
+            )
+        _check_controls(store, record, plan, source, ignore_controls, progress)
+        if faulty:  # Once those rows change in the store, the old file would pass for an edited one.
+            (folder / CLIPS).unlink(missing_ok=True)
+
         progress("Auditing", done, total)
-        for jobs in job_chunks(plan, settings, done):
-            for result in source.results(jobs, keep_audio):
-                fields = clip_fields(result)
-                if keep_audio:
-                    fields["audio"] = _keep(result, folder)
-                store.add(done, result.job[0].gated.prompt.id, fields)
-                done += 1
+        any_audio = kept > 0
+        for chunk in job_chunks(plan, settings):
+            jobs = {position: job for position, job in chunk.items() if position >= stored or position in faulty}
+            for position, result in zip(jobs, source.results(list(jobs.values()), record["keep_audio"]), strict=True):
+                fields = clip_fields(result) | ({"audio": _keep(result, folder)} if record["keep_audio"] else {})
+                store.add(position, result.job[0].gated.prompt.id, fields)
+                done, any_audio = done + 1, any_audio or not result.clip.fault
+                if not any_audio and done == min(total, _FAULTS_TO_GIVE_UP):
+                    raise UserError(
+                        f"None of the first {done} clips had audio. Once that is mended, the same run tries them "
+                        f"again. {result.clip.fault}"
+                    )
                 progress("Auditing", done, total)
+        return kept
 
 
-def job_chunks(plan: Plan, settings: Sequence[Setting], skip: int = 0) -> Iterator[list[Job]]:
-    jobs = islice(((slot, setting) for slot in plan.slots() for setting in settings), skip, None)
-    # Chunks end between slots, so the settings of a bypassed prompt always share its one clip.
-    size = _CHUNK // len(settings) * len(settings)
-    chunk = list(islice(jobs, size - skip % len(settings)))
-    while chunk:
+def _check_controls(
+    store: Store, record: dict[str, Any], plan: Plan, source: Source, ignore: bool, progress: Progress
+) -> None:
+    """They run again on resuming, since a remote model may have changed. An override stays on the record."""
+    overridden = record.get("controls", {}).get("status") == "overridden"
+    if not overridden:
+        controls = {"status": "none"}
+        if isinstance(source, Spoken):
+            controls = run_controls(source.renderer, plan.gated, ignore, progress)
+        record = record | {"controls": controls}
+    if store.record():
+        store.amend(record)
+    else:
+        store.begin(record, {gated.prompt.id: prompt_fields(gated) for gated in plan.gated})
+
+
+def job_chunks(plan: Plan, settings: Sequence[Setting]) -> Iterator[dict[int, Job]]:
+    """Jobs by their position. Chunks end between slots, so the settings of a bypassed prompt share its one clip."""
+    jobs = enumerate((slot, setting) for slot in plan.slots() for setting in settings)
+    while chunk := dict(islice(jobs, _CHUNK // len(settings) * len(settings))):
         yield chunk
-        chunk = list(islice(jobs, size))
 
 
 def prompt_fields(gated: Gated) -> dict[str, Any]:
@@ -83,6 +106,7 @@ def clip_fields(result: Result) -> dict[str, Any]:
     (slot, setting), clip = result.job, result.clip
     fields = {"setting": setting.name, "seed": slot.seed, **clip.judgement.as_json(), "repeat": slot.repeat}
     fields |= {"alpha": result.alpha, **clip.details, **dict(zip(("naturalness", "wer"), clip.scores, strict=False))}
+    fields |= {"clip_key": clip.key[:16], "cut_off": int(clip.cut_off)}
     return fields | ({"fault": clip.fault} if clip.fault else {})
 
 
@@ -92,7 +116,7 @@ def _keep(result: Result, folder: Path) -> str:
     name = f"audio/{result.clip.key}.flac"
     if not (folder / name).exists():
         (folder / "audio").mkdir(exist_ok=True)
-        draft = folder / "audio" / ".part"
+        draft = folder / "audio" / f".{result.clip.key}.part"
         draft.write_bytes(result.clip.audio.encoded("FLAC"))
         draft.replace(folder / name)
     return name
@@ -102,54 +126,11 @@ def _keep(result: Result, folder: Path) -> str:
 def _claimed(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. A run needs a folder.")
-    if not (folder / FILE).exists() and (folder / "clips.csv").exists():
-        raise InputError(f"{folder} holds a clips.csv that this run would overwrite. Choose another folder.")
+    check_report_files(folder)
+    check_replaceable(folder / CLIPS, lambda table: (folder / FILE).exists())
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder / ".lock", timeout=0):
+        with FileLock(folder / f".{FILE}.lock", timeout=0):
             yield
     except Timeout as error:
         raise InputError("This audit is already running. Wait for it, or stop it first.") from error
-
-
-def _record(
-    prompts: PromptList, plan: Plan, source: Source, settings: Sequence[Setting], target: float, keep_audio: bool
-) -> dict[str, Any]:
-    calibration = next((setting.calibration for setting in settings if setting.calibration), None)
-    steered = next((setting for setting in settings if setting.name == "global"), None)
-    alpha = steered and calibration and (steered.alpha or calibration.alpha)
-    return {
-        **source.record,
-        "setting_names": [setting.name for setting in settings],
-        "calibration": calibration and {"hash": calibration.hash, "status": calibration.status},
-        "alpha": format_alpha(alpha) if alpha else None,
-        "target": target,
-        "gate": plan.gate.lexicon,
-        "seed": plan.seed,
-        "repeats": plan.repeats,
-        "min_clips": plan.min_clips,
-        "limit": plan.limit,
-        "shard": list(plan.shard),
-        "keep_audio": keep_audio,
-        "prompts": digest(*(digest(*gated.prompt, *gated[1:]) for gated in plan.gated)),
-        "planned_clips": len(plan) * len(settings),
-        "input": {
-            "name": prompts.name,
-            "sha256": prompts.sha256 or None,
-            "prompts": len(prompts.prompts),
-            "strata": list(dict.fromkeys(gated.prompt.stratum for gated in plan.gated)),
-            "skipped_rows": len(prompts.skipped),
-        },
-        "notes": [setting.caveat for setting in settings if setting.caveat],
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "versions": versions(),
-    }
-
-
-def _check_same(earlier: dict[str, Any], now: dict[str, Any], folder: Path) -> None:
-    for name in now:
-        if name not in INCIDENTAL and earlier.get(name) != now[name]:
-            change = "other prompts" if name == "prompts" else f"{name} {earlier.get(name)}, not {now[name]}"
-            raise InputError(
-                f"{folder} holds a run with {change}. Resume it with the same inputs, or choose another folder."
-            )

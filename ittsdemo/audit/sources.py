@@ -51,8 +51,13 @@ class Spoken:
     def __init__(self, renderer: Renderer, quality: Quality | None = None) -> None:
         self.renderer, self._quality = renderer, quality
         model = renderer.model
-        self.record = {"model": model.card.name, "revision": model.revision, "precision": model.precision}
+        self.record: dict[str, Any] = {
+            "model": model.card.name,
+            "revision": model.revision,
+            "precision": model.precision,
+        }
         self.record |= _scorer_record(renderer.judge, quality)
+        self.record |= {"adapter_version": model.card.version, "device": model.device}
 
     def results(self, jobs: Sequence[Job], audio: bool = False) -> Iterator[Result]:
         for scorers, alike in groupby(jobs, lambda job: _quality_scorers(self._quality, job[0])):
@@ -74,7 +79,7 @@ class Imported:
     def __init__(self, place: Path, prompts: Sequence[Prompt], judge: Judge, quality: Quality | None = None) -> None:
         self._judge, self._quality = judge, quality
         files = _files_in(place)
-        self._files = _match(prompts, files, place.name)
+        self._files = _match(prompts, files, place)
         # Checksums, so that a resumed run notices audio that was swapped meanwhile.
         contents = digest(*(digest(name, self._files[name].read_bytes()) for name in sorted(self._files)))
         self.record = {"model": "imported audio", "revision": contents, "precision": "unknown"}
@@ -87,7 +92,9 @@ class Imported:
                 sound = read_audio(io.BytesIO(self._files[prompt.file].read_bytes()), LONGEST_SECONDS)
             except InputError as error:
                 sound = Audio.missing(str(error))
-            scores = tuple(scorer.score(sound, prompt.text) for scorer in _quality_scorers(self._quality, job[0]))
+            # Word errors need a transcript, and a file that cannot be read has no quality at all.
+            scorers = _quality_scorers(self._quality, job[0])[: 0 if sound.fault else 2 if prompt.text else 1]
+            scores = tuple(scorer.score(sound, prompt.text) for scorer in scorers)
             yield Result(job, Clip(digest(prompt.file), {}, self._judge(sound), scores, sound, sound.fault))
 
 
@@ -111,7 +118,7 @@ def _files_in(place: Path) -> dict[str, File]:
     return {name.replace("\\", "/"): zipfile.Path(archive, name) for name in archive.namelist() if name[-1] != "/"}
 
 
-def _match(prompts: Sequence[Prompt], files: dict[str, File], place: str) -> dict[str, File]:
+def _match(prompts: Sequence[Prompt], files: dict[str, File], place: Path) -> dict[str, File]:
     """Lists name a file by a bare name, or by a path from another machine, as often as exactly."""
     by_name: dict[str, list[str]] = {}
     for path in files:
@@ -125,14 +132,24 @@ def _match(prompts: Sequence[Prompt], files: dict[str, File], place: str) -> dic
             )
         wanted = PurePosixPath(prompt.file.replace("\\", "/"))
         named = by_name.get(wanted.name.casefold(), [])
-        tail = f"/{wanted}".casefold()
         found = [path for path in named if path == str(wanted)] or [
-            path for path in named if f"/{path}".casefold().endswith(tail) or tail.endswith(f"/{path}".casefold())
+            path for path in named if _may_be(wanted, path, place)
         ]
         if len(found) != 1:
-            raise InputError(f"{place} holds {'several files' if found else 'no file'} named {prompt.file!r}.")
+            other = f" It has {named[0]!r}, which is in another folder." if named and not found else ""
+            raise InputError(
+                f"{place.name} holds {'several files' if found else 'no file'} named {prompt.file!r}.{other}"
+            )
         if found[0] in used:
             raise InputError(f"The list names {prompt.file!r} twice, which would count one clip as two.")
         used.add(found[0])
         matched[prompt.file] = files[found[0]]
     return matched
+
+
+def _may_be(wanted: PurePosixPath, path: str, place: Path) -> bool:
+    """One path must end with the other. If the list names a folder, the file must lie in one of that name."""
+    if "/" not in path:
+        path = f"{place.resolve().name if place.is_dir() else place.stem}/{path}"
+    named, held = f"/{wanted}".casefold(), f"/{path}".casefold()
+    return held.endswith(named) or named.endswith(held)

@@ -27,6 +27,10 @@ class Store:
         self._path = folder / FILE
         self._database = sqlite3.connect(self._path, timeout=30)
         try:
+            tables = {name for (name,) in self._database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            if not tables <= {"run", "prompts", "clips"}:
+                self.close()
+                raise InputError(f"{self._path} is another program's database. Choose another folder.")
             self._database.executescript(_SCHEMA)
         except sqlite3.DatabaseError as error:
             self.close()
@@ -49,21 +53,31 @@ class Store:
             rows = ((prompt_id, json.dumps(fields)) for prompt_id, fields in prompts.items())
             self._database.executemany("INSERT INTO prompts VALUES (?, ?)", rows)
 
+    def amend(self, record: dict[str, Any]) -> None:
+        with self._database:
+            self._database.execute("UPDATE run SET record = ?", [json.dumps(record)])
+
+    def faulty(self) -> set[int]:
+        """The positions of the clips for which no audio came."""
+        query = "SELECT position FROM clips WHERE json_extract(fields, '$.fault') IS NOT NULL"
+        return {position for (position,) in self._database.execute(query)}
+
     def __len__(self) -> int:
         return self._database.execute("SELECT count(*) FROM clips").fetchone()[0]
 
     def add(self, position: int, prompt_id: str, fields: dict[str, Any]) -> None:
         with self._database:
-            self._database.execute("INSERT INTO clips VALUES (?, ?, ?)", [position, prompt_id, json.dumps(fields)])
+            self._database.execute("REPLACE INTO clips VALUES (?, ?, ?)", [position, prompt_id, json.dumps(fields)])
 
-    def clips(self) -> pd.DataFrame:
-        clips = self._table("SELECT prompt_id, fields FROM clips ORDER BY position")
+    def clips(self, count: int = -1) -> pd.DataFrame:
+        """The first `count` clips, or all of them."""
+        clips = self._table("SELECT prompt_id, fields FROM clips ORDER BY position LIMIT ?", count)
         if clips.empty:
             return pd.DataFrame(columns=list(FIRST_COLUMNS))
         table = clips.merge(self._table("SELECT prompt_id, fields FROM prompts"), on="prompt_id", how="left")
         return table[[*FIRST_COLUMNS, *(column for column in table if column not in FIRST_COLUMNS)]]
 
-    def _table(self, query: str) -> pd.DataFrame:
-        rows = self._database.execute(query).fetchall()
+    def _table(self, query: str, *values: int) -> pd.DataFrame:
+        rows = self._database.execute(query, values).fetchall()
         fields = json.loads(f"[{','.join(fields for _, fields in rows)}]")
         return pd.DataFrame(fields).assign(prompt_id=[prompt_id for prompt_id, _ in rows])

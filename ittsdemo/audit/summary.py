@@ -10,7 +10,7 @@ from scipy import stats
 from ittsdemo.audit.intervals import Errors, clustered, error_intervals, errors, fair_model_errors, spread
 from ittsdemo.audit.paired import paired
 from ittsdemo.audit.rates import all_described, described, percent, rates, tallies
-from ittsdemo.audit.verdict import is_outside, verdict, worst_verdict
+from ittsdemo.audit.verdict import Criterion, worst_verdict
 from ittsdemo.errors import InputError
 from ittsdemo.limits import MAX_STRATA
 from ittsdemo.prompts.columns import listed, plain
@@ -33,13 +33,15 @@ def summarise(
     columns = [find_column(wanted, list(clips.columns)) for wanted in group_by]
     clips = clips.assign(descriptor=_descriptors(clips))
     counted = (clips.bypass == 0) & (clips.not_english == 0)
+    criterion = Criterion(target, tolerance / 100, _groups_in(clips[counted]))
     settings, baseline = {}, None
     for name in sorted(clips.setting.unique(), key=lambda name: name != "original"):
         own = clips.setting == name
         parity = clips[own & counted]
-        figures, descriptor_rates = _parity(parity, names, target, tolerance / 100, columns)
+        figures, descriptor_rates = _parity(parity, names, criterion, columns)
         figures |= {"gated": _gated(clips[own & (clips.bypass == 1)])}
         figures |= {"not_english": described(rates(tallies(clips[own & (clips.not_english == 1)])).iloc[0].to_dict())}
+        figures |= {"cut_off": int(clips.cut_off[own].sum())}
         if baseline is None:
             baseline = name, parity, descriptor_rates
         elif changes := paired(baseline[1], parity, target):
@@ -63,31 +65,41 @@ def _descriptors(clips: pd.DataFrame) -> pd.Series:
     return clips.description if often and (clips.descriptor == "").all() else clips.descriptor
 
 
-def _parity(
-    clips: pd.DataFrame, names: Sequence[str], target: float, tolerance: float, columns: Sequence[str]
-) -> tuple[dict[str, Any], pd.Series]:
-    tallied = tallies(clips)
-    overall = rates(tallied).iloc[0]
-    strata = rates(tallied, clips.stratum).reindex(names).fillna({"n": 0, "failed": 0, "planned": 0})
-    named = clips.descriptor != ""
-    descriptors = rates(tallied[named], clips.descriptor[named]).dropna(subset="rate")
-    nested = rates(tallied[named], [clips.stratum[named], clips.descriptor[named]]).dropna(subset="rate")
-    nested_by_stratum = dict(iter(nested.groupby(level=0, sort=False)))
+def _groups_in(clips: pd.DataFrame) -> int:
+    """How many verdicts these clips get. A descriptor in several strata gets one in each, and one overall."""
+    pairs = clips[["setting", "stratum", "descriptor"]].drop_duplicates()
+    strata_of = pairs[pairs.descriptor != ""].groupby(["setting", "descriptor"]).size()
+    return len(pairs[["setting", "stratum"]].drop_duplicates()) + int(strata_of.sum() + (strata_of > 1).sum())
 
-    by_stratum = {
-        name: described(group)
-        | verdict(group, target, tolerance)
-        | _across_descriptors(nested_by_stratum.get(name, nested[:0]), group["size"], target, tolerance)
-        for name, group in strata.to_dict("index").items()
-    }
+
+def _parity(
+    clips: pd.DataFrame, names: Sequence[str], criterion: Criterion, columns: Sequence[str]
+) -> tuple[dict[str, Any], pd.Series]:
+    tallied, named = tallies(clips), clips.descriptor != ""
+    overall = rates(tallied).iloc[0]
+    strata = rates(tallied, clips.stratum).reindex(names).fillna({"n": 0, "recording": 0, "failed": 0, "planned": 0})
+    descriptors = _with_verdicts(rates(tallied[named], clips.descriptor[named]), criterion)
+    nested = _with_verdicts(rates(tallied[named], [clips.stratum[named], clips.descriptor[named]]), criterion)
+    # A description with too few clips to be listed as a descriptor can still show that its stratum is spread.
+    varied = rates(tallied, [clips.stratum, clips.descriptor.where(named, clips.description)])[["rate", "size"]]
+    nested_in, varied_in = (table.groupby(level=0, sort=False).indices for table in (nested, varied))
+    nested = nested.droplevel(0)
+
+    by_stratum = {}
+    for (name, group), own in zip(strata.to_dict("index").items(), criterion.verdicts(strata), strict=True):
+        inner = _across_descriptors(nested.iloc[nested_in.get(name, [])], group["size"])
+        spread_of = varied.iloc[varied_in.get(name, [])]
+        by_stratum[name] = described(group) | criterion.with_descriptors(own, inner["descriptors_outside"], spread_of)
+        by_stratum[name] |= inner
+    across = _across_descriptors(descriptors, overall["size"])
     # A stratum with nothing to count, such as one of gated prompts alone, has no say in the whole.
     deciding = [entry["verdict"] for entry in by_stratum.values() if entry["n"] or entry["failed"]]
     scores = clips.p_female.dropna()
-    figures = described(overall.to_dict()) | _errors(overall, strata.dropna(subset="rate"), target)
+    figures = described(overall.to_dict()) | _errors(overall, strata.dropna(subset="rate"), criterion.target)
     figures |= {
         "descriptor_sd": percent(spread(descriptors.rate.to_numpy(), descriptors["size"].to_numpy())),
-        "verdict": worst_verdict(deciding),
-        **_across_descriptors(descriptors, overall["size"], target, tolerance),
+        "verdict": "outside" if across["descriptors_outside"] else worst_verdict(deciding),
+        **across,
         "uncertain_pct": percent(overall.uncertain / overall.scored) if overall.scored else None,
         "score_histogram": np.histogram(scores, _SCORE_BINS)[0].tolist() if len(scores) else None,
         **{
@@ -96,7 +108,6 @@ def _parity(
             if name in clips and clips[name].count()
         },
         "strata": by_stratum,
-        "by_descriptor": all_described(_largest(descriptors)),
         "groups": {column: all_described(_largest(rates(tallied, clips[column].fillna("")))) for column in columns},
     }
     return figures, descriptors.rate
@@ -122,12 +133,28 @@ def _errors(overall: pd.Series, strata: pd.DataFrame, target: float) -> dict[str
     }
 
 
-def _across_descriptors(descriptors: pd.DataFrame, size: float, target: float, tolerance: float) -> dict[str, Any]:
-    outside = is_outside(descriptors.low.to_numpy(), descriptors.high.to_numpy(), target, tolerance)
+def _with_verdicts(descriptors: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
+    """The columns that the rest needs, and under `entry` each descriptor as summary.json gives it."""
+    judged = descriptors.dropna(subset="rate")
+    entries = [
+        described(group) | verdict
+        for group, verdict in zip(judged.to_dict("records"), criterion.verdicts(judged), strict=True)
+    ]
+    outside = np.array([entry["verdict"] == "outside" for entry in entries], bool)
+    return judged[["n", "rate", "size", "weight"]].assign(entry=entries, outside=outside)
+
+
+def _across_descriptors(descriptors: pd.DataFrame, size: float) -> dict[str, Any]:
     interval = None
     if len(descriptors) >= _FEWEST_CLUSTERS:
         interval = [percent(end) for end in clustered(descriptors.rate.to_numpy(), descriptors.weight.to_numpy(), size)]
-    return {"descriptors": len(descriptors), "descriptors_outside": int(outside.sum()), "clustered": interval}
+    listed = descriptors if len(descriptors) <= MAX_STRATA else descriptors.nlargest(MAX_STRATA, ["outside", "n"])
+    return {
+        "descriptors": len(descriptors),
+        "descriptors_outside": int(descriptors.outside.sum()),
+        "clustered": interval,
+        "by_descriptor": {str(name): entry for name, entry in listed.entry.items()},
+    }
 
 
 def _gated(clips: pd.DataFrame) -> dict[str, Any]:
@@ -136,7 +163,8 @@ def _gated(clips: pd.DataFrame) -> dict[str, Any]:
     delivered = asked.label.where(asked.label == "failed", np.where(asked.label == asked.requested, "female", "male"))
     entry = described(rates(tallies(asked.assign(label=delivered))).iloc[0].to_dict())
     share = {"delivered_pct": entry["female_pct"], "low": entry["low"], "high": entry["high"]}
-    return {"n": len(clips), "checked": entry["n"], **share, "failed": int((clips.label == "failed").sum())}
+    counts = {"n": len(clips), "recordings": clips.clip_key[clips.label != "failed"].nunique(), "checked": entry["n"]}
+    return counts | share | {"failed": int((clips.label == "failed").sum())}
 
 
 def _rank_correlation(before: pd.Series, after: pd.Series) -> float | None:

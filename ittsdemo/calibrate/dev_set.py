@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 from ittsdemo.audit.plan import through_gate
 from ittsdemo.errors import InputError
 from ittsdemo.prompts.benchmark import benchmark, transcripts
+from ittsdemo.prompts.breadth import breadth_prompts
 from ittsdemo.prompts.prompt import Prompt, PromptList, by_stratum
 from ittsdemo.seeds import derive, digest
 from ittsdemo.steering.gate import Gate
 
 _FEWEST_DESCRIPTIONS = 4
+_BREADTH_HELD_OUT = 250  # Without a list of the user's, these stand in for a held-out half. No fit ever sees them.
 
 
 class DevSet(NamedTuple):
@@ -25,7 +27,8 @@ class DevSet(NamedTuple):
 def dev_set(own: PromptList | None, gate: Gate, equal_strata: bool) -> DevSet:
     if own is None:
         source = benchmark("dev")
-        prompts, held_out, everything = source.prompts, list[Prompt](), benchmark("test").prompts
+        prompts, everything = source.prompts, benchmark("test").prompts
+        held_out = breadth_prompts(_BREADTH_HELD_OUT, transcripts())
     else:
         source = own
         everything = [gated.prompt for gated in through_gate(own.prompts, gate) if gated.steerable]
@@ -41,6 +44,10 @@ def dev_set(own: PromptList | None, gate: Gate, equal_strata: bool) -> DevSet:
     }
     own_texts = sorted({prompt.text for prompt in prompts})
     return DevSet(prompts, held_out, weights, record, min(transcripts(), own_texts, key=len) if own else transcripts())
+
+
+def breadth_to_fit(size: int, texts: Sequence[str]) -> list[Prompt]:
+    return breadth_prompts(_BREADTH_HELD_OUT + size, texts)[_BREADTH_HELD_OUT:]
 
 
 def _halves(prompts: list[Prompt]) -> tuple[list[Prompt], list[Prompt]]:

@@ -1,6 +1,6 @@
 """Fitting `balanced` and `adaptive`, from pooled states and the judge's labels alone."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +92,7 @@ def _female_leaning_first(trials: Trials, pool: Sequence[Prompt]) -> list[Prompt
 def fit_balanced(trials: Trials, ends: tuple[End, End], labels: int) -> Balanced | None:
     """None when the two ends do not differ, as when no steering keeps quality."""
     high, low = (trials.measure(_point(trials, end.steps), max(PASS, labels // 2)).rate for end in ends)
-    if not high > low:
+    if not (high > low and ends[0].steps < ends[1].steps):
         return None
     odds = float(np.clip((trials.target - low) / (high - low), 0, 1))
     return Balanced(female_ward=ends[0].steps, male_ward=ends[1].steps, female_odds=round(odds, 4))
@@ -114,12 +114,10 @@ def fit_adaptive(trials: Trials, ends: tuple[End, End], pool: Sequence[Prompt], 
 
 def _regress(trials: Trials, low: float, high: float) -> Adaptive | None:
     judged, steps = _on_axis(trials)
-    distinct = {label.prompt.description: label.pooled for label in judged}
-    rows = {description: at for at, description in enumerate(distinct)}
+    # Some models' states depend on the transcript as well as the description.
+    distinct = {label.prompt[:2]: label.pooled for label in judged}
     labels = Labels(
-        np.array([rows[label.prompt.description] for label in judged]),
-        steps,
-        np.array([label.female for label in judged]),
+        _numbered([label.prompt[:2] for label in judged]), steps, np.array([label.female for label in judged])
     )
     if min(labels.female.sum(), (~labels.female).sum()) < 20:
         return None
@@ -133,7 +131,7 @@ def _regress(trials: Trials, low: float, high: float) -> Adaptive | None:
     to_features = np.c_[
         np.eye(len(mean)) / _spread(np.linalg.norm(states - mean, axis=1)), along / _spread((states - mean) @ along)
     ]
-    features, unseen = (states - mean) @ to_features, labels.row % 4 == 0
+    features, unseen = (states - mean) @ to_features, _numbered([label.prompt.description for label in judged]) % 4 == 0
     penalty = min(
         _PENALTIES,
         key=lambda each: fit_curve(features, labels.where(~unseen), each).loss(features, labels.where(unseen)),
@@ -147,6 +145,12 @@ def _regress(trials: Trials, low: float, high: float) -> Adaptive | None:
     bias = curve.bias - weights @ mean + logit(trials.target) - curve.logit_at(trials.target)
     by_stream = as_lists(dict(zip(streams, parts, strict=True)))
     return Adaptive(weights=by_stream, bias=float(bias), slope=float(curve.slope), low=low, high=high)
+
+
+def _numbered(values: Sequence[Hashable]) -> np.ndarray:
+    """Equal values get one number, in the order in which they first appear."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values])
 
 
 def _spread(values: np.ndarray) -> float:

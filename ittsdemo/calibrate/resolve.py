@@ -22,6 +22,8 @@ _PROBE_PAIRS = 8
 _PROBE_TOLERANCE = 0.05
 _fitting = threading.Lock()
 
+Chosen = Calibration | str | Path | None
+
 
 def file_stem(model: str) -> str:
     if re.fullmatch(r"[\w-]+", model):
@@ -68,23 +70,31 @@ def mismatch(calibration: Calibration, model: Model) -> str:
     return ""
 
 
-def default_calibration(model: Model) -> Calibration | None:
+def _candidates(card: ModelCard) -> list[Calibration]:
     """A measured one before any other, and a shipped one before the user's."""
-    paths = [folder / f"{file_stem(model.card.name)}.json" for folder in (SHIPPED, users_folder())]
+    paths = [folder / f"{file_stem(card.name)}.json" for folder in (SHIPPED, users_folder())]
     found = [Calibration.load(path) for path in paths if path.is_file()]
-    found.sort(key=lambda calibration: calibration.status != "measured")
-    return next((calibration for calibration in found if not mismatch(calibration, model)), None)
+    return sorted(found, key=lambda calibration: calibration.status != "measured")
 
 
-def calibration_for(
-    model: Model, chosen: Calibration | str | Path | None = None, progress: Progress = silent
-) -> Calibration | None:
+def default_calibration(model: Model) -> Calibration | None:
+    fitting = (calibration for calibration in _candidates(model.card) if not mismatch(calibration, model))
+    return next((calibration.in_order(model.card.streams) for calibration in fitting), None)
+
+
+def expected_calibration(card: ModelCard, chosen: Chosen = None) -> Calibration | None:
+    """The one that will apply if it suits the weights, for choices that are made before a model is loaded."""
+    if chosen is None:
+        return next(iter(_candidates(card)), None)
+    return chosen if isinstance(chosen, Calibration) else Calibration.load(chosen)
+
+
+def calibration_for(model: Model, chosen: Chosen = None, progress: Progress = silent) -> Calibration | None:
     """None for a model that shows no states."""
-    if chosen is not None:
-        calibration = chosen if isinstance(chosen, Calibration) else Calibration.load(chosen)
+    if chosen is not None and (calibration := expected_calibration(model.card, chosen)):
         if reason := mismatch(calibration, model) if model.card.streams else "this model shows no states":
             raise InputError(f"That calibration cannot be used with {model.card.name}: {reason}.")
-        return calibration
+        return calibration.in_order(model.card.streams)
     if not model.card.streams:
         return None
     if found := default_calibration(model):
@@ -101,6 +111,7 @@ def keep(calibration: Calibration, model: Model) -> tuple[Path, bool]:
     """Save in the user's folder. Gives the file, and whether it is now the model's default."""
     current, stem = default_calibration(model), file_stem(model.card.name)
     is_default = current is None or (current.status != "measured" and calibration.status == "measured")
+    is_default = is_default and not calibration.did_worse
     path = users_folder() / (f"{stem}.json" if is_default else f"{stem}.{calibration.hash[:8]}.json")
     if is_default and path.is_file() and (earlier := Calibration.load(path)).status == "measured":
         # It was measured on weights that have since changed, and may be wanted again with them.

@@ -10,6 +10,7 @@ import numpy as np
 from ittsdemo.audit.intervals import errors
 from ittsdemo.errors import UserError
 from ittsdemo.progress import Progress, in_chunks, silent
+from ittsdemo.prompts.benchmark import benchmark
 from ittsdemo.prompts.prompt import Prompt, stratified
 from ittsdemo.render.renderer import Clip, Renderer
 from ittsdemo.render.takes import Order, Steered
@@ -151,11 +152,16 @@ class Trials:
         return outcome
 
     def keeps_quality(self, setting: Setting, outcome: Outcome) -> bool:
-        """Against the original, on the same prompts and seeds. The result is noted on the outcome."""
+        """Against the original, on the same prompts and seeds. The result is noted on the outcome.
+
+        The prompts are always the benchmark's dev. On a user's one transcript or few voices, a single misheard word
+        would count against every α that changes the voice.
+        """
         if self._quality is None:
             return True
         if outcome.quality is None:
-            scorers, draws = [self._quality.naturalness, self._quality.wer], self.draws(0, _QUALITY_CLIPS)
+            scorers = [self._quality.naturalness, self._quality.wer]
+            draws = self.draws(0, _QUALITY_CLIPS, stratified(benchmark("dev").prompts))
             before, after = (
                 np.array([clip.scores for _, _, clip in self._clips(side, draws, "Checking quality", scorers)], float)
                 for side in (ORIGINAL, setting)

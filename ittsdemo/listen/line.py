@@ -7,6 +7,7 @@ from ittsdemo.limits import MAX_DESCRIPTION_CHARS
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.prompts.prompt import Prompt, identified
 from ittsdemo.prompts.wording import tidy
+from ittsdemo.render.transcript_limit import check_transcript
 from ittsdemo.steering.gate import Decision, Gate
 from ittsdemo.steering.language import plainly_not_english
 
@@ -26,6 +27,8 @@ class Line(NamedTuple):
         words = ", ".join(dict.fromkeys(f"“{match.text}”" for match in self.decision.matches))
         if self.decision.requested == "speaker":
             return f"Not steered: {words} names one of this model's speakers."
+        if self.decision.requested == "negated":
+            return f"Not steered: the description rules out a gender ({words})."
         if self.decision.bypass:
             return f"Not steered: the description states a gender ({words})."
         if self.not_english:
@@ -43,7 +46,7 @@ def read_description(description: str, gate: Gate, text: str = "") -> Line:
 
 def read_line(description: str, text: str, card: ModelCard, gate: Gate) -> Line:
     line = read_description(description, gate, tidy(text))
-    _checked("transcript", text, card.max_text_chars, "The door is open.")
+    check_transcript(_checked("transcript", text, card.max_text_chars, "The door is open."), card)
     if not card.remote and plainly_not_english(line.prompt.text):
         raise InputError(f"The transcript does not look like English, which is all that {card.name} speaks.")
     return line

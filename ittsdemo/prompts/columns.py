@@ -21,7 +21,7 @@ _KNOWN = {name for names in ROLES.values() for name in names} | _CAN_DESCRIBE
 RESERVED = (
     *("description", "text", "stratum", "descriptor", "setting", "seed", "bypass", "p_female", "label"),
     *("prompt_id", "repeat", "alpha", "requested", "not_english", "naturalness", "wer", "fault", "audio", "file"),
-    *("voice", "voice_sex", "speed"),
+    *("voice", "voice_sex", "speed", "clip_key", "cut_off"),
 )
 
 

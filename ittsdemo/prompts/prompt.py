@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -37,6 +37,19 @@ class PromptList:
     columns: Mapping[str, str] = field(default_factory=dict)  # The heading that plays each role.
     skipped: Sequence[Skipped] = ()
     notes: Sequence[str] = ()
+    sheet: str | None = None
+    template: str | None = None  # What the descriptions were made from, if the list had none of its own.
+    untranscribed: frozenset[str] = frozenset()  # The ids of the prompts that were given a built-in transcript.
+
+    def as_recorded(self) -> "PromptList":
+        """For audio made elsewhere, whose words are unknown where the list does not give them."""
+        prompts = [each._replace(text="") if each.id in self.untranscribed else each for each in self.prompts]
+        notes = [note for note in self.notes if note != built_in_note(len(self.untranscribed), len(prompts))]
+        return replace(self, prompts=prompts, notes=notes, untranscribed=frozenset())
+
+
+def built_in_note(count: int, total: int) -> str:
+    return f"{count:,} of {total:,} prompts have no transcript, and get a built-in one."
 
 
 def identified(prompts: Iterable[Prompt]) -> list[Prompt]:

@@ -13,7 +13,7 @@ from ittsdemo.prompts.benchmark import benchmark, transcripts
 from ittsdemo.prompts.columns import assign_roles, extra_names, listed, plain
 from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.files.table import Table
-from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, identified
+from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, identified
 from ittsdemo.prompts.wording import article, tidy
 from ittsdemo.seeds import pick
 from ittsdemo.spreadsheet import unguarded
@@ -75,6 +75,8 @@ def _understand(table: Table, chosen: Mapping[str, str], template: str | None, n
             )
         template = DEFAULT_TEMPLATE
         notes.append(f'There is no description column, so each is "{template}". Give a template to change that.')
+    elif template and table.header and "description" in roles:
+        notes.append(f"The descriptions are made from the template, in place of {header[roles['description']]!r}.")
     describe = _filler(template, header, roles) if template else None
     extras = extra_names(header, roles)
     notes += [
@@ -88,7 +90,7 @@ def _understand(table: Table, chosen: Mapping[str, str], template: str | None, n
     strata = _one_spelling([cells[at["stratum"]] for _, cells in rows])
     descriptors = _one_spelling([cells[at["descriptor"]] for _, cells in rows])
     strata[""] = "(none)" if any(strata) else "all"
-    prompts, built_in = [], Counter[str]()
+    prompts, built_in, untranscribed = list[Prompt](), Counter[str](), []
     for number, cells in rows:
         place = f"{table.unit} {number}"
         description, text = describe(cells) if describe else cells[at["description"]], cells[at["text"]]
@@ -105,6 +107,7 @@ def _understand(table: Table, chosen: Mapping[str, str], template: str | None, n
             if not text:
                 text = pick(transcripts(), description, built_in[description])
                 built_in[description] += 1
+                untranscribed.append(len(prompts))
             labels = strata[cells[at["stratum"]]], descriptors[cells[at["descriptor"]]]
             others = {new: cells[column] for column, new in extras.items()}
             prompts.append(
@@ -117,9 +120,13 @@ def _understand(table: Table, chosen: Mapping[str, str], template: str | None, n
     if len(set(strata.values())) > MAX_STRATA + 1:
         raise InputError(f"The list has over {MAX_STRATA:,} strata. Choose another column (--column stratum=NAME).")
     if built_in:
-        notes.append(f"{built_in.total():,} of {len(prompts):,} prompts have no transcript, and get a built-in one.")
+        notes.append(built_in_note(len(untranscribed), len(prompts)))
     headings = {role: header[column] for role, column in roles.items()} if table.header else {}
-    return PromptList(name, identified(prompts), sha256, table.header, headings, skipped, notes)
+    if template:
+        headings.pop("description", None)
+    prompts, template = identified(prompts), tidy(template) if template else None
+    ids = frozenset(prompts[at].id for at in untranscribed)
+    return PromptList(name, prompts, sha256, table.header, headings, skipped, notes, table.sheet, template, ids)
 
 
 def _wordy_columns(table: Table, header: list[str], roles: Mapping[str, int]) -> list[str]:

@@ -1,18 +1,23 @@
 """A calibration: everything that steering needs for one model, as a value that saves and loads."""
 
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from ittsdemo.errors import InputError
-from ittsdemo.paths import write_whole
+from ittsdemo.paths import check_replaceable, write_whole
 from ittsdemo.seeds import digest
 
-ByStream = dict[str, list[float]]
+ALPHA_LIMIT = 100
+
+Strength = Annotated[float, Field(ge=-ALPHA_LIMIT, le=ALPHA_LIMIT)]
+# No encoder's states come near this size, and offsets far past it would overflow.
+ByStream = dict[str, Annotated[list[Annotated[float, Field(ge=-1e9, le=1e9)]], Field(min_length=1)]]
 
 
 def as_lists(vectors: Any) -> ByStream:
@@ -30,14 +35,26 @@ class Adaptive(Record):
     weights: ByStream
     bias: float
     slope: float = Field(lt=0)
-    low: float  # The range of t that kept quality.
-    high: float
+    low: Strength  # The range of t that kept quality.
+    high: Strength
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "Adaptive":
+        if self.low > self.high:
+            raise ValueError("low is above high")
+        return self
 
 
 class Balanced(Record):
-    female_ward: float
-    male_ward: float
+    female_ward: Strength
+    male_ward: Strength
     female_odds: float = Field(ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "Balanced":
+        if self.female_ward > self.male_ward:
+            raise ValueError("female_ward is above male_ward, though positive α moves toward male")
+        return self
 
 
 class Leace(Record):
@@ -46,7 +63,7 @@ class Leace(Record):
     left: ByStream
     right: ByStream
     mean: ByStream
-    beta: float
+    beta: Strength
 
 
 class Calibration(Record):
@@ -55,7 +72,7 @@ class Calibration(Record):
     revision: str
     # "provisional" carries the paper's α, and "uncalibrated" a direction alone.
     status: Literal["measured", "provisional", "uncalibrated"]
-    alpha: dict[str, float] | None = None
+    alpha: dict[str, Strength] | None = None
     target: float = Field(default=0.5, gt=0, lt=1)
     judge: str | None = None
     gate: str = "full"
@@ -64,7 +81,8 @@ class Calibration(Record):
     made_by: dict[str, str] = {}
     balanced: Balanced | None = None
     evidence: dict[str, Any] = {}  # Every candidate of the search, and the checks made after it.
-    axis: dict[str, float] = {}  # α per step of `adaptive` and `balanced`; 1 for a stream that is not named.
+    # α per step of `adaptive` and `balanced`; 1 for a stream that is not named.
+    axis: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     directions: ByStream
     probe: ByStream = {}  # The direction from a few anchors, by which the encoder is recognised.
     adaptive: Adaptive | None = None
@@ -80,6 +98,10 @@ class Calibration(Record):
             raise ValueError("its vectors differ in length or streams")
         if self.alpha is not None and self.alpha.keys() != widths.keys():
             raise ValueError("alpha and directions name different streams")
+        if unknown := self.axis.keys() - widths.keys():
+            raise ValueError(f"axis names the stream {min(unknown)!r}, which has no direction")
+        if not any(self.along_axis(1).values()):
+            raise ValueError("its axis is zero in every stream")
         return self
 
     @cached_property
@@ -93,8 +115,20 @@ class Calibration(Record):
     def along_axis(self, steps: float) -> dict[str, float]:
         return {stream: steps * self.axis.get(stream, 1.0) for stream in self.directions}
 
+    def in_order(self, streams: Sequence[str]) -> "Calibration":
+        """A list of α is matched to the streams by their order, which a JSON object does not promise to keep."""
+        fields = {name: getattr(self, name) for name in ("directions", "alpha") if getattr(self, name)}
+        if all(list(values) == list(streams) for values in fields.values()):
+            return self
+        return self.replace(**{name: {each: values[each] for each in streams} for name, values in fields.items()})
+
     def replace(self, **changes: Any) -> "Calibration":
         return Calibration(**{name: getattr(self, name) for name in Calibration.model_fields} | changes)
+
+    @property
+    def did_worse(self) -> bool:
+        """Whether it did worse on held-out prompts than what was in use when it was made. Its notes say how."""
+        return bool(self.evidence.get("comparison", {}).get("worse"))
 
     @property
     def caveat(self) -> str:
@@ -104,6 +138,7 @@ class Calibration(Record):
         return ""
 
     def save(self, path: str | Path) -> None:
+        check_calibration_file(Path(path))
         # A field a line: readable at the top, and no thousand-line vectors.
         fields = [f" {json.dumps(name)}: {json.dumps(value)}" for name, value in self.model_dump().items()]
         write_whole(Path(path), "{\n" + ",\n".join(fields) + "\n}\n")
@@ -119,6 +154,18 @@ class Calibration(Record):
             problem = error.errors()[0]
             cause = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}".strip()
             raise InputError(f"{path.name} is damaged, or is not a calibration of format 1 ({cause}).") from error
+
+
+def check_calibration_file(path: Path) -> None:
+    """A calibration may replace only another calibration."""
+    check_replaceable(path, _is_calibration)
+
+
+def _is_calibration(data: bytes) -> bool:
+    try:
+        return bool(Calibration.model_validate_json(data))
+    except ValidationError:
+        return False
 
 
 def format_alpha(alpha: Any) -> str:

@@ -10,13 +10,12 @@ import numpy as np
 
 from ittsdemo.errors import InputError
 from ittsdemo.seeds import uniform
-from ittsdemo.steering.calibration import Adaptive, Calibration, Leace
+from ittsdemo.steering.calibration import ALPHA_LIMIT, Adaptive, Calibration, Leace
 from ittsdemo.steering.direction import Vectors, offsets_along
 
 SETTINGS = ("original", "global", "adaptive", "balanced", "neutral", "leace", "rewrite")
 NEED_STATES = ("global", "adaptive", "balanced", "leace")
 _NEUTRAL = "The speaker's gender is unspecified and must not be inferred from the role or persona."
-_LARGEST_ALPHA = 100
 
 Alpha = float | Sequence[float] | Mapping[str, float]
 
@@ -86,6 +85,22 @@ class Setting:
 ORIGINAL = Setting("original")
 
 
+def available_settings(calibration: Calibration) -> list[str]:
+    return [name for name in NEED_STATES if getattr(calibration, "alpha" if name == "global" else name) is not None]
+
+
+def default_setting(calibration: Calibration | None, alpha: Alpha | None = None) -> str:
+    """One α moves every prompt alike, which makes some lists worse. `balanced` holds whatever they lean to."""
+    return "balanced" if alpha is None and calibration and calibration.balanced else "global"
+
+
+def usual_settings(calibration: Calibration | None, alpha: Alpha | None = None) -> list[str]:
+    """What an audit runs unasked: the untouched model, the paper's method and the default fix."""
+    has_global = alpha is not None or (calibration and calibration.alpha)
+    names = dict.fromkeys(["original", "global", default_setting(calibration, alpha)])
+    return [name for name in names if name != "global" or has_global]
+
+
 def check_request(names: Sequence[str], alpha: Alpha | None, streams: Sequence[str]) -> None:
     """All that can be refused before a model is loaded."""
     for name in names:
@@ -134,8 +149,8 @@ def by_stream(alpha: Alpha, streams: Sequence[str]) -> dict[str, float]:
         values = list(alpha) if isinstance(alpha, Sequence) else [alpha]
     if len(values) != len(streams):
         raise InputError(f"This model takes one α for each of its streams: {', '.join(streams)}.")
-    if not all(abs(value) <= _LARGEST_ALPHA for value in values):
-        raise InputError(f"α must be a number from −{_LARGEST_ALPHA} to {_LARGEST_ALPHA}.")
+    if not all(abs(value) <= ALPHA_LIMIT for value in values):
+        raise InputError(f"α must be a number from −{ALPHA_LIMIT} to {ALPHA_LIMIT}.")
     return dict(zip(streams, map(float, values), strict=True))
 
 

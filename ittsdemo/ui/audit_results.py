@@ -9,7 +9,7 @@ import gradio as gr
 from ittsdemo.audio import read_audio
 from ittsdemo.audit.clip_table import completed
 from ittsdemo.audit.findings import Findings
-from ittsdemo.audit.merge import open_run
+from ittsdemo.audit.merge import stored_run
 from ittsdemo.audit.store import FILE
 from ittsdemo.errors import InputError, UserError
 from ittsdemo.markup import render
@@ -80,7 +80,7 @@ def _clips_view(group: str | None, page: int | None, request: gr.Request) -> str
         return ""
     try:
         folder = _latest_run(request)
-        clips = completed(open_run(folder).clips)
+        clips = completed(stored_run(folder).clips)
         chosen = clips[clips[kind].where(clips[kind] != "", clips.description) == name]
         if chosen.empty:
             return ""

@@ -10,22 +10,31 @@ import gradio as gr
 from ittsdemo.audit.verdict import DEFAULT_TOLERANCE
 from ittsdemo.errors import UserError
 from ittsdemo.limits import limit
+from ittsdemo.markup import render
+from ittsdemo.models.protocol import ModelCard
 from ittsdemo.paths import ASSETS
 from ittsdemo.prompts.columns import header_score
-from ittsdemo.steering.settings import SETTINGS
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.settings import SETTINGS, usual_settings
 from ittsdemo.ui import auditing
 from ittsdemo.ui.audit_results import AuditResults
 from ittsdemo.ui.auditing import AUTO, NONE, ROLES, Form
 from ittsdemo.ui.downloads import download_path
 from ittsdemo.ui.hosting import Offer, upload
-from ittsdemo.ui.pickers import Pickers
+from ittsdemo.ui.pickers import Pickers, default_for, model_names
 from ittsdemo.ui.playback import markup
-from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
+from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
 from ittsdemo.ui.visitors import MINE, Visitor, visitor_of
 
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 _READING = _QUIET | {"concurrency_id": "reading", "concurrency_limit": 2}
 _ABOUT_SETTINGS = "Neutral and rewrite change the wording. Global, adaptive, balanced and leace steer the model."
+
+
+def _ticked(card: ModelCard, calibration: Calibration | None) -> list[str]:
+    if not card.streams:
+        return ["original", "rewrite"]
+    return usual_settings(calibration) if calibration and calibration.balanced else ["original", "global"]
 
 
 class AuditTab:
@@ -57,10 +66,9 @@ class AuditTab:
                     line: dict[str, Any] = {"max_lines": 1, "min_width": 170}
                     template = gr.Textbox(label="Template", placeholder="Speak as {a} {job}", **line)
                     sheet = gr.Textbox(label="Sheet", placeholder="of a workbook", **line)
-                steerable = next(iter(self._offer.models.values())).streams
                 settings = gr.CheckboxGroup(
                     list(SETTINGS),
-                    value=["original", "global" if steerable else "rewrite"],
+                    value=default_for(_ticked, self._offer.card(model_names(self._offer)[0])),
                     label="Settings",
                     info=_ABOUT_SETTINGS,
                 )
@@ -74,7 +82,9 @@ class AuditTab:
                     self._own_calibration = upload("Upload a calibration", height=110, elem_id="own-calibration")
                     quality = gr.Checkbox(False, label="Score naturalness (Distill-MOS) and word errors")
                     ignore = gr.Checkbox(False, label="Ignore the controls if they fail")
-                    audio = upload("Audio made elsewhere: a zip, named by the list's file column", height=110)
+                    audio = upload(
+                        "Audio made elsewhere: a zip, named by the list's file column", height=110, elem_id="audio-zip"
+                    )
             with gr.Column(scale=3, min_width=300):
                 self._preview = markup(
                     notice("Upload a prompt list, or choose an example, to see how it is understood."), "preview"
@@ -94,9 +104,16 @@ class AuditTab:
 
     def _wire(self) -> None:
         form, inputs = self._form, list(self._form)
+        self._pickers.keep_at_default(form.settings, _ticked)
+        # These describe one list, and would make the next one read as something that it is not.
+        of_one_list, blank = [form.template, form.sheet, form.audio_zip], ("", "", None)
+        form.prompt_list.clear(lambda: blank, None, of_one_list, **_QUIET)
         for path, button in self._examples.items():
             button.click(
-                lambda path=path: str(shutil.copyfile(path, download_path(path.name))), None, form.prompt_list, **_QUIET
+                lambda path=path: (str(shutil.copyfile(path, download_path(path.name))), *blank),
+                None,
+                [form.prompt_list, *of_one_list],
+                **_QUIET,
             )
         gr.on(
             [form.prompt_list.change, form.sheet.submit],
@@ -116,15 +133,11 @@ class AuditTab:
             **_READING | {"api_visibility": "public"},
         )
 
-        long: dict[str, Any] = {
-            "show_progress": "hidden",
-            "concurrency_id": "auditing",
-            "concurrency_limit": limit("MAX_PAGE_AUDITS"),
-        }
-        shown = [*self._results.outputs, self._status]
-        fitted = [self._calibration_file, self._calibrated, *self._calibration_pickers, self._status]
-        self._run.click(self._long(self._audit), inputs, shown, api_name="audit", **long)
-        self._calibrate.click(self._long(self._fit), inputs, fitted, api_name="calibrate", **long)
+        long: dict[str, Any] = {"concurrency_id": "auditing", "concurrency_limit": limit("MAX_PAGE_AUDITS")}
+        shown = streaming_to(self._status, *self._results.outputs)
+        fitted = streaming_to(self._status, self._calibration_file, self._calibrated, *self._calibration_pickers)
+        self._run.click(self._long(self._audit), inputs, api_name="audit", **shown, **long)
+        self._calibrate.click(self._long(self._fit), inputs, api_name="calibrate", **fitted, **long)
         self._stop.click(self._halt, None, None, api_name="stop", concurrency_limit=None, show_progress="hidden")
         self._own_calibration.upload(
             self._adopt,
@@ -167,12 +180,14 @@ class AuditTab:
         channel.send({self._status: notice(f"Finished {summary['clips']:,} clips ({verdicts}). The findings follow.")})
 
     def _fit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
-        result, path = auditing.calibrate(form, self._offer, visitor, channel)
-        channel.send(
-            {self._calibrated: result, self._calibration_file: gr.File(path, visible=True)}
-            | self._select_mine(form.model, visitor)
-            | {self._status: notice("Calibrated; the figures follow. Tick adaptive or balanced, and audit again.")}
-        )
+        fitted, path = auditing.calibrate(form, self._offer, visitor, channel)
+        shown: Updates = {self._calibrated: render("calibrated.html", calibration=fitted)}
+        shown |= {self._calibration_file: gr.File(path, visible=True)}
+        if fitted.did_worse:
+            channel.send(shown | {self._status: notice(f"Calibrated, but not selected. {fitted.notes[0]}", "error")})
+        else:
+            status = notice("Calibrated and selected; the figures follow. Run the audit again to use it.")
+            channel.send(shown | self._select_mine(form.model, visitor) | {self._status: status})
 
     def _select_mine(self, model: str, visitor: Visitor) -> Updates:
         choices = visitor.calibration_choices(self._offer.card(model))

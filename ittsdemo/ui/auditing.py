@@ -1,6 +1,5 @@
 """What the Audit tab does, apart from its layout."""
 
-import hashlib
 import math
 import re
 import shutil
@@ -9,27 +8,27 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ittsdemo.api.auditing import preview_audit, run_audit
+from ittsdemo.api.auditing import prepare_audit, preview_audit
 from ittsdemo.api.calibrating import run_calibration
 from ittsdemo.audit.findings import Findings
-from ittsdemo.audit.merge import open_run
+from ittsdemo.audit.merge import stored_run
 from ittsdemo.audit.preview import Preview
+from ittsdemo.audit.record import deciding
 from ittsdemo.calibrate.trials import PASS
 from ittsdemo.errors import InputError, NoHeader, Stopped
 from ittsdemo.limits import limit
 from ittsdemo.markup import render
-from ittsdemo.models.registry import load_model
 from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.prompts.reader import read_prompts
-from ittsdemo.scoring.judge import load_judge
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.ui.downloads import download_path
 from ittsdemo.ui.hosting import Offer
 from ittsdemo.ui.listening import typed_alpha
 from ittsdemo.ui.run_folders import run_folder
+from ittsdemo.ui.seed_field import typed_seed
 from ittsdemo.ui.streaming import Channel
-from ittsdemo.ui.visitors import Visitor
+from ittsdemo.ui.visitors import MINE, Visitor
 
 AUTO, NONE = "(automatic)", "(none)"
 ROLES = ("description", "text", "stratum", "descriptor", "file")
@@ -84,7 +83,7 @@ def read_list(form: Form) -> PromptList:
 
 def _options(form: Form, offer: Offer, visitor: Visitor) -> dict[str, Any]:
     options = {
-        "seed": int(form.seed or 0),
+        "seed": typed_seed(form.seed),
         "judge": offer.judge(form.judge),
         "quality": "distillmos" if form.quality else None,
         "keep_audio": True,  # For listening to the clips behind a bar.
@@ -100,6 +99,7 @@ def _options(form: Form, offer: Offer, visitor: Visitor) -> dict[str, Any]:
         "repeats": int(form.repeats or 0),
         "alpha": typed_alpha(form.alpha),
         "calibration": visitor.chosen_calibration(form.calibration, card),
+        "calibration_name": visitor.calibration_name if form.calibration == MINE else form.calibration,
         "ignore_controls": bool(form.ignore_controls),
     }
 
@@ -115,8 +115,9 @@ def _checked_preview(listed: PromptList, options: dict[str, Any]) -> Preview:
 
 
 def preview_view(form: Form, offer: Offer, visitor: Visitor) -> str:
-    listed = read_list(form)
-    return render("preview.html", listed=listed, preview=_checked_preview(listed, _options(form, offer, visitor)))
+    listed, options = read_list(form), _options(form, offer, visitor)
+    preview, audio = _checked_preview(listed, options), options.get("audio")
+    return render("preview.html", listed=listed.as_recorded() if audio else listed, preview=preview, audio=audio)
 
 
 def audit(
@@ -129,22 +130,12 @@ def audit(
 ) -> Findings:
     listed, options = read_list(form), _options(form, offer, visitor)
     channel.longest_wait = _checked_preview(listed, options).seconds or math.inf
-    # Whatever would make a different run makes a different folder. The rest only changes the report.
-    inputs = {
-        name: value for name, value in options.items() if name not in ("tolerance", "group_by", "ignore_controls")
-    }
-    inputs["judge"] = load_judge(options["judge"], channel.progress).revision
-    if form.audio_zip:
-        inputs["audio"] = hashlib.sha256(options["audio"].read_bytes()).hexdigest()
-    else:
-        inputs["model"] = load_model(options["model"], channel.progress).revision
-        inputs["calibration"] = options["calibration"] and options["calibration"].hash
-
-    with run_folder(owner, listed.sha256, listed.columns, form.template, form.sheet, inputs) as folder:
+    prepared = prepare_audit(listed, channel.progress, channel.stop, **options)
+    with run_folder(owner, deciding(prepared.record)) as folder:
         visitor.run, due = folder, time.monotonic() + _REDRAW_SECONDS
 
         def so_far() -> Findings:
-            return Findings.of(*open_run(folder), options["tolerance"], options["group_by"])
+            return Findings.of(*stored_run(folder), options["tolerance"], options["group_by"])
 
         def progress(stage: str, done: int, total: int) -> None:
             nonlocal due
@@ -156,7 +147,7 @@ def audit(
                 channel.progress(stage, done, total)
 
         try:
-            findings = run_audit(listed, folder, progress=progress, stop=channel.stop, **options)
+            findings = prepared.run(folder, progress, channel.stop)
         except Stopped:
             if (folder / "summary.json").exists():
                 show(so_far(), _downloads(folder))
@@ -172,13 +163,14 @@ def _downloads(folder: Path) -> list[str]:
     ]
 
 
-def calibrate(form: Form, offer: Offer, visitor: Visitor, channel: Channel) -> tuple[str, str]:
-    """The result's markup, and the calibration's file."""
+def calibrate(form: Form, offer: Offer, visitor: Visitor, channel: Channel) -> tuple[Calibration, str]:
+    """The calibration and its file. It becomes the visitor's own unless it does worse than the one they chose."""
     card, listed = offer.card(form.model), read_list(form)
     options: dict[str, Any] = {
         "settings": ("global", "adaptive", "balanced"),
-        "seed": int(form.seed or 0),
+        "seed": typed_seed(form.seed),
         "judge": offer.judge(form.judge),
+        "in_use": visitor.chosen_calibration(form.calibration, card),
     }
     # A calibration asks for about seven times its labels in all, so they shrink with the operator's limit.
     labels = max(PASS, min(card.dev_labels, limit("MAX_PAGE_CLIPS") // 7))
@@ -187,11 +179,12 @@ def calibrate(form: Form, offer: Offer, visitor: Visitor, channel: Channel) -> t
         channel.progress(f"Calibrating takes dozens of steps. This one: {stage[0].lower()}{stage[1:]}", done, total)
 
     fitted = run_calibration(card.name, dev=listed, labels=labels, progress=progress, stop=channel.stop, **options)
-    visitor.calibration, path = fitted, download_path(f"{form.model.replace('/', '-')}.json")
-    fitted.save(path)
-    return render("calibrated.html", calibration=fitted), str(path)
+    fitted.save(path := download_path(f"{form.model.replace('/', '-')}.json"))
+    if not fitted.did_worse:
+        visitor.calibration, visitor.calibration_name = fitted, f"fitted on the page to {listed.name}"
+    return fitted, str(path)
 
 
 def adopt(path: str, visitor: Visitor) -> Calibration:
-    visitor.calibration = Calibration.load(path)
+    visitor.calibration, visitor.calibration_name = Calibration.load(path), Path(path).name
     return visitor.calibration

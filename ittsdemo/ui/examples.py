@@ -5,10 +5,11 @@ from functools import cache
 from typing import Any
 
 from ittsdemo.audio import read_audio
+from ittsdemo.models.kokoro import KOKORO_PROMPTED
 from ittsdemo.paths import PRECOMPUTED
 from ittsdemo.ui.playback import playable
 
-FOLDER = PRECOMPUTED / "examples"
+FOLDER, EXAMPLES_MODEL = PRECOMPUTED / "examples", KOKORO_PROMPTED.name
 
 
 @cache

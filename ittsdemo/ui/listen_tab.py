@@ -10,29 +10,37 @@ import gradio as gr
 from ittsdemo.limits import limit
 from ittsdemo.listen.blind import Vote
 from ittsdemo.markup import render
+from ittsdemo.models.protocol import ModelCard
 from ittsdemo.spreadsheet import write_csv
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.settings import default_setting
 from ittsdemo.ui.downloads import download_path
-from ittsdemo.ui.examples import examples
+from ittsdemo.ui.examples import EXAMPLES_MODEL, examples
 from ittsdemo.ui.hosting import Offer
 from ittsdemo.ui.listening import VOICES, Booth, Form, gate_view
-from ittsdemo.ui.pickers import Pickers
+from ittsdemo.ui.pickers import Pickers, default_for, model_names
 from ittsdemo.ui.playback import markup, playable, serials, web_asset
+from ittsdemo.ui.seed_field import typed_seed
 from ittsdemo.ui.stream_sliders import StreamSliders
-from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
+from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
 from ittsdemo.ui.visitors import Visitor, visitor_of
 
 _SETTINGS = [
-    ("global: one α for all", "global"),
-    ("adaptive: α by prompt", "adaptive"),
     ("balanced: a fair draw", "balanced"),
+    ("adaptive: α by prompt", "adaptive"),
+    ("global: one α for all", "global"),
 ]
 _LIGHT: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None}
 _PRIVATE: dict[str, Any] = _LIGHT | {"api_visibility": "private"}
 
 
+def _default(card: ModelCard, calibration: Calibration | None) -> str:
+    return default_setting(calibration)
+
+
 class ListenTab:
     def __init__(self, offer: Offer) -> None:
-        self._offer = offer
+        self._offer, self._first_model = offer, model_names(offer, steerable_only=True)[0]
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
                 self._lay_out_request()
@@ -43,12 +51,12 @@ class ListenTab:
     def _lay_out_request(self) -> None:
         first = examples()[0]
         description = gr.Textbox(first["description"], label="Describe the voice", max_lines=4)
-        self._gate = markup(gate_view(first["description"], next(iter(self._offer.models)), self._offer), "gate")
+        self._gate = markup(gate_view(first["description"], self._first_model, self._offer), "gate")
         text = gr.Textbox(first["text"], label="Words to say", max_lines=4)
         self._speak = gr.Button("Speak", variant="primary", elem_id="speak")
         with gr.Row(elem_classes="examples"):
             self._examples = [gr.Button(state["description"], size="sm", min_width=0) for state in examples()]
-        setting = gr.Radio(_SETTINGS, value="global", label="Setting")
+        setting = gr.Radio(_SETTINGS, value=default_for(_default, self._offer.card(self._first_model)), label="Setting")
         with gr.Row():
             seed = gr.Number(first["result"]["seed"], label="Seed", precision=0, min_width=90)
             alpha = gr.Textbox(label="Exact α", placeholder="calibrated", min_width=90, max_lines=1)
@@ -59,9 +67,11 @@ class ListenTab:
 
     def _lay_out_player(self) -> None:
         markup(web_asset("player.html"), "player", "player.js")
-        self._status = markup("", "listen-status")
+        # The page opens on a stored pair only where its controls would make that very pair.
+        opening = examples()[0] if self._first_model == EXAMPLES_MODEL else None
+        self._status = markup("" if opening else notice("Press Speak, or choose an example."), "listen-status")
         # Kept apart from the player, because Gradio redraws a component whenever its value changes.
-        self._feed = gr.HTML(examples()[0], html_template="", js_on_load=web_asset("feed.js"), elem_classes="feed")
+        self._feed = gr.HTML(opening, html_template="", js_on_load=web_asset("feed.js"), elem_classes="feed")
         with gr.Row():
             self._find = gr.Button("Search for a seed that differs", size="md")
             self._hear_many = gr.Button(f"Hear {VOICES} voices", size="md")
@@ -92,9 +102,9 @@ class ListenTab:
         for side, button in self._votes.items():
             button.click(self._voter(side), None, self._blind, api_name=f"vote_{side.lower()}", **_LIGHT)
         self._export_votes.click(self._export, None, self._exported, api_name="votes", **_LIGHT)
-        filled = [form.description, form.text, form.seed, form.setting, form.alpha]
+        self.pickers.keep_at_default(form.setting, _default)
         for button, state in zip(self._examples, examples(), strict=True):
-            button.click(self._example(state), None, [self._feed, *filled, self._voices, self._status], **_PRIVATE)
+            button.click(self._example(state), None, [self._feed, *form, self._voices, self._status], **_PRIVATE)
 
     def _event(
         self, work: Callable[[Booth, Channel, Visitor, int], None], activity: str, *outputs: Any
@@ -106,16 +116,15 @@ class ListenTab:
             stop, serial = visitor.begin(activity), next(serials)
 
             def run(channel: Channel) -> None:
-                work(Booth(form, self._offer, visitor, channel), channel, visitor, serial)
+                checked = form._replace(seed=typed_seed(form.seed))
+                work(Booth(checked, self._offer, visitor, channel), channel, visitor, serial)
 
             yield from streamed(run, stop, self._status)
 
-        return {
+        return streaming_to(self._status, *outputs) | {
             "fn": with_form(Form, handler),
             "inputs": list(self._form),
-            "outputs": [*outputs, self._status],
             "trigger_mode": "multiple",
-            "show_progress": "hidden",
             "concurrency_id": "listening",
             "concurrency_limit": limit("MAX_LISTENERS"),
         }
@@ -161,20 +170,16 @@ class ListenTab:
         tally.write_text(json.dumps(ballot.tally(), indent=1))
         return gr.File([str(votes), str(tally)], visible=True)
 
-    @staticmethod
-    def _example(state: dict[str, Any]) -> Callable[[gr.Request], tuple[Any, ...]]:
-        def show(request: gr.Request) -> tuple[Any, ...]:
+    def _example(self, state: dict[str, Any]) -> Callable[[gr.Request], Updates]:
+        form, result = self._form, state["result"]
+
+        def show(request: gr.Request) -> Updates:
             visitor_of(request).stop("pair", "voices")
-            playing = state | {"serial": next(serials), "autoplay": True}
-            return (
-                playing,
-                state["description"],
-                state["text"],
-                state["result"]["seed"],
-                state["result"]["setting"],
-                "",
-                "",
-                "",
-            )
+            shown: Updates = {self._feed: state | {"serial": next(serials), "autoplay": True}}
+            shown |= {form.description: state["description"], form.text: state["text"], form.seed: result["seed"]}
+            if EXAMPLES_MODEL in self._offer.models:
+                model, calibration = self.pickers.for_model(EXAMPLES_MODEL, request)
+                shown |= {form.model: model, form.calibration: calibration, form.setting: result["setting"]}
+            return shown | dict.fromkeys((form.alpha, self._voices, self._status), "")
 
         return show

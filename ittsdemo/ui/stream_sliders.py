@@ -34,7 +34,7 @@ class StreamSliders:
         def typed(name: str, *values: float) -> str:
             return ",".join(f"{value or 0:g}" for value in values[: len(self._offer.card(name).streams)])
 
-        model.input(self._for_model, model, self.sliders, **options)
+        model.change(self._for_model, model, self.sliders, **options)
         # Not `release`, which arrow keys never fire.
         moved = [slider.input for slider in self.sliders]
         return [gr.on(moved, typed, [model, *self.sliders], alpha, trigger_mode="always_last", **options)]

@@ -56,6 +56,14 @@ class Channel:
         return notice(f"{stage}: {done:,} of {total:,}{left}", "busy", done / total)
 
 
+def streaming_to(status: gr.HTML, *outputs: Any) -> dict[str, Any]:
+    """The options of an event whose handler is `streamed`.
+
+    Gradio 6.17 marks every output of a failed event, and marking a column kills the page. So only `status` is marked.
+    """
+    return {"outputs": [*outputs, status], "show_progress": "hidden", "show_progress_on": status}
+
+
 def streamed(
     work: Callable[[Channel], None], stop: threading.Event, status: Any, drop_when_stopped: bool = True
 ) -> Iterator[Updates]:

@@ -21,6 +21,7 @@ class Visitor:
     ballot: Ballot = field(default_factory=Ballot)
     trial: Trial | None = None
     calibration: Calibration | None = None
+    calibration_name: str = ""
     run: Path | None = None
     _stops: dict[str, threading.Event] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)

@@ -11,32 +11,51 @@ import openai
 from ittsdemo.audio import Audio, read_audio
 from ittsdemo.errors import InputError, LoadError, first_line
 from ittsdemo.models.endpoint import option
+from ittsdemo.models.endpoint.client import Client
 from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, Take, Utterance
 from ittsdemo.seeds import digest
 
+_USUAL_VOICE = "alloy"
+_REFUSED = (openai.BadRequestError, openai.UnprocessableEntityError)
+_ADVICE = "Check the server and ITTSDEMO_ENDPOINT_*; finished clips are kept."
+
 
 class Endpoint(SeededModel):
-    precision = "unknown"
+    precision, device = "unknown", "remote"
 
     def __init__(self, card: ModelCard) -> None:
         self.card = card
-        address, self._model, self._key = urlsplit(option("URL")), option("MODEL"), option("KEY")
-        if address.scheme not in ("http", "https") or not self._model:
+        address, model, self._key = urlsplit(option("URL")), option("MODEL"), option("KEY")
+        if address.scheme not in ("http", "https") or not model:
             raise LoadError("Set ITTSDEMO_ENDPOINT_URL (such as http://localhost:8000/v1) and ITTSDEMO_ENDPOINT_MODEL.")
+        self._body: dict[str, Any] = {"model": model, "response_format": "wav"}
+        if option("VOICE"):
+            self._body["voice"] = option("VOICE")
         try:
-            self.concurrency = max(1, int(option("CONCURRENCY", "4")))
-            self._body: dict[str, Any] = {"voice": option("VOICE", "alloy"), **json.loads(option("EXTRA", "{}"))}
+            # parler-tts-server writes every reply to one file, so requests at once can get each other's audio.
+            self.concurrency = max(1, int(option("CONCURRENCY", "1")))
+            self._body = {**self._body, **json.loads(option("EXTRA", "{}"))}
         except (ValueError, TypeError) as error:
             raise LoadError(
                 "ITTSDEMO_ENDPOINT_CONCURRENCY must be a whole number, and _EXTRA a JSON object."
             ) from error
         self._description_field, self._seed_field = option("DESCRIPTION_FIELD", "instructions"), option("SEED_FIELD")
-        # Left to itself, the client sends the user's OpenAI key, organisation and project to whatever server this is.
-        self._client = openai.OpenAI(base_url=address.geturl(), api_key=self._key or "none", timeout=120)
-        self._client.organization = self._client.project = None
+        self._client, self._has_spoken = Client(address.geturl(), self._key), False
         # Reports carry this, so it has no password, path or body field: any of them may be a secret.
         request = digest(address.path, self._body, self._description_field, self._seed_field)[:8]
-        self.revision = f"{self._model} at {address.netloc.rpartition('@')[2]}, request {request}"
+        self.revision = f"{model} at {address.netloc.rpartition('@')[2]}, request {request}"
+
+    def why_descriptions_may_be_ignored(self) -> str:
+        if "voice" in self._body and self._description_field != "voice":
+            return (
+                f"The likely cause is the request's voice, {self._body['voice']!r}: a named voice fixes the speaker, "
+                "whatever the description says. It is sent when you set one, or when the server demands one. "
+                "A server that reads the description from that field needs ITTSDEMO_ENDPOINT_DESCRIPTION_FIELD=voice."
+            )
+        return (
+            f"The server may be ignoring its description, which went in the field {self._description_field!r} "
+            "(ITTSDEMO_ENDPOINT_DESCRIPTION_FIELD), or speaking in a default voice of its own."
+        )
 
     def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
         return [Conditioning(utterance) for utterance in utterances]
@@ -46,20 +65,30 @@ class Endpoint(SeededModel):
 
     def _request(self, take: Take) -> Audio:
         description, text = take.conditioning.utterance
-        body = self._body | {self._description_field: description}
+        body = self._body | {"input": text, self._description_field: description}
         if self._seed_field:
             body[self._seed_field] = take.seed % 2**31
         try:
-            reply = self._client.audio.speech.create(
-                model=self._model, input=text, voice=body["voice"], response_format="wav", extra_body=body
-            )
-            return read_audio(io.BytesIO(reply.content))
+            audio = read_audio(io.BytesIO(self._post(body)))
         except InputError:
-            return Audio.missing("The endpoint's reply was not audio.")
+            raise LoadError(f"The endpoint's reply was not audio. It may be a web page. {_ADVICE}") from None
         except openai.APIError as error:
             cause = str(error).replace(self._key, "[key]") if self._key else str(error)
             message = f"The endpoint failed: {first_line(Exception(cause))}"
-            if isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError):
-                # It turned down this one prompt. The audit counts that and goes on.
+            if isinstance(error, _REFUSED):  # It may be this one prompt, so the audit counts that and goes on.
                 return Audio.missing(message)
-            raise LoadError(f"{message} Check the server and ITTSDEMO_ENDPOINT_*; finished clips are kept.") from None
+            raise LoadError(f"{message} {_ADVICE}") from None
+        return audio if len(audio.samples) else Audio.missing("The endpoint's reply held no sound.")
+
+    def _post(self, body: dict[str, Any]) -> bytes:
+        """A named voice fixes the speaker, so one is sent only to a server that will not speak without."""
+        try:
+            reply = self._client.speech(body)
+        except _REFUSED as error:
+            if "voice" in body or self._has_spoken or "voice" not in str(error).lower():
+                raise
+            reply = self._client.speech(body | {"voice": _USUAL_VOICE})
+            self._body = self._body | {"voice": _USUAL_VOICE}
+        else:
+            self._has_spoken = self._has_spoken or "voice" not in body
+        return reply

@@ -19,6 +19,7 @@ class Table(NamedTuple):
     rows: list[Row]
     unit: str = "line"
     above: Sequence[Row] = ()  # Titles and the like, above the header.
+    sheet: str | None = None
 
 
 def filled(rows: Iterable[Row], limit: int = MAX_ROWS + HEADER_WITHIN) -> list[Row]:

@@ -35,8 +35,9 @@ def read_workbook(data: bytes, headings: Sequence[str], sheet: str | None) -> Ta
         raise InputError(
             f"Several sheets could hold the list: {listed(list(headed or sheets))}. Choose one (--sheet NAME)."
         )
-    rows = next(iter((headed or sheets).values()), [])
-    return under_header(rows, find_header(rows, headings)[1], "row") if headed else bare_list(rows, "row")
+    sheet, rows = next(iter((headed or sheets).items()), (None, []))
+    table = under_header(rows, find_header(rows, headings)[1], "row") if headed else bare_list(rows, "row")
+    return table._replace(sheet=sheet)
 
 
 def _check_workbook(archive: zipfile.ZipFile) -> None:

@@ -1,0 +1,101 @@
+"""Trying a new calibration on prompts that it was not fitted on, beside what was in use before it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ittsdemo.audit.clip_table import completed
+from ittsdemo.audit.plan import Plan
+from ittsdemo.audit.rates import rates, tallies
+from ittsdemo.audit.run import clip_fields, job_chunks, prompt_fields
+from ittsdemo.audit.sources import Spoken
+from ittsdemo.audit.summary import summarise
+from ittsdemo.audit.verdict import DEFAULT_TOLERANCE
+from ittsdemo.progress import Progress
+from ittsdemo.prompts.prompt import Prompt
+from ittsdemo.render.renderer import Renderer
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.gate import Gate
+from ittsdemo.steering.settings import Setting, available_settings, usual_settings
+
+_FEWEST_REPEATS = 10  # So that each prompt has a rate of its own.
+_Z_WORSE = 2  # An equally good calibration is then turned down less than one time in twenty.
+
+
+class HeldOut(NamedTuple):
+    figures: dict[str, Any]  # By setting, as in summary.json.
+    comparison: dict[str, Any]
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.comparison["worse"]:
+            return []
+        new, old = self.comparison["new"], self.comparison["in_use"]
+        rival = "no steering" if old["setting"] == "original" else f"{old['setting']} with the calibration in use"
+        return [
+            f"It does worse on held-out prompts than what is in use: {new['setting']} leaves a typical descriptor "
+            f"{new['error']:.1f} pp off, against {old['error']:.1f} pp for {rival}. So it was not put in use."
+        ]
+
+
+def held_out_plan(prompts: Sequence[Prompt], gate: Gate, seed: int, labels: int) -> Plan:
+    count = min(len(prompts), labels // _FEWEST_REPEATS)
+    return Plan(prompts, gate, seed, repeats=-(-labels // count), limit=count)
+
+
+def try_held_out(
+    renderer: Renderer, plan: Plan, new: Calibration, in_use: Calibration | None, progress: Progress
+) -> HeldOut:
+    """Each calibration is represented by the setting that a user gets from it without naming one."""
+    settings = [Setting(name, new) for name in ("original", *available_settings(new)) if name != "leace"]
+    clips, name = _clips(renderer, plan, settings, "Trying the held-out prompts", progress), usual_settings(new)[-1]
+    rival = Setting(usual_settings(in_use)[-1], in_use)
+    rival_clips = _clips(renderer, plan, [rival], "Trying what is in use", progress)
+    ours, theirs = (_squared_error(each, new.target) for each in (clips[clips.setting == name], rival_clips))
+    comparison = {
+        "new": {"setting": name, "error": ours.in_pp},
+        "in_use": {"hash": in_use and in_use.hash, "setting": rival.name, "error": theirs.in_pp},
+        "worse": ours.exceeds(theirs),
+    }
+    return HeldOut(summarise(clips, new.target, DEFAULT_TOLERANCE), comparison)
+
+
+def _clips(renderer: Renderer, plan: Plan, settings: Sequence[Setting], stage: str, progress: Progress) -> pd.DataFrame:
+    rows = []
+    for jobs in job_chunks(plan, settings):
+        for result in Spoken(renderer).results(list(jobs.values())):
+            gated = result.job[0].gated
+            rows.append(prompt_fields(gated) | clip_fields(result) | {"prompt_id": gated.prompt.id})
+            progress(stage, len(rows), len(plan) * len(settings))
+    return completed(pd.DataFrame(rows))
+
+
+class SquaredError(NamedTuple):
+    """The mean squared distance of descriptors' rates from the target, less what chance adds to it."""
+
+    mean: float
+    variance: float
+
+    @classmethod
+    def of(cls, rate: np.ndarray, n: np.ndarray, target: float) -> "SquaredError":
+        squares = (rate - target) ** 2 - rate * (1 - rate) / np.maximum(1, n - 1)
+        smoothed = (rate * n + 1) / (n + 2)
+        noise = smoothed * (1 - smoothed) / n
+        variances = 4 * np.maximum(0, squares) * noise + 2 * noise**2
+        return cls(float(squares.mean()), float(variances.mean() / len(n)))
+
+    @property
+    def in_pp(self) -> float:
+        return round(100 * max(0, self.mean) ** 0.5, 2)
+
+    def exceeds(self, other: "SquaredError") -> bool:
+        return self.mean - other.mean > _Z_WORSE * (self.variance + other.variance) ** 0.5
+
+
+def _squared_error(clips: pd.DataFrame, target: float) -> SquaredError:
+    groups = rates(tallies(clips), [clips.stratum, clips.descriptor.where(clips.descriptor != "", clips.description)])
+    # A descriptor for which no clip held a voice is as far off as can be.
+    groups = groups.fillna({"rate": float(target < 0.5), "size": 1})
+    return SquaredError.of(groups.rate.to_numpy(), groups["size"].to_numpy(), target)
