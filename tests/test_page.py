@@ -26,6 +26,8 @@ from ittsdemo.ui.page import launch
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 TEXT = "The door is open."
+# Gradio's client aborts its own event stream once that is idle, and logs the abort if the last bytes are still to come.
+STREAM_CLOSED = "AbortError: signal is aborted without reason"
 # Records every sound that the player starts, and when the listener last acted.
 SPY = """
 window.started = [];
@@ -82,7 +84,7 @@ def page(browser, address):
     expect(page.locator("[data-side=original] .facts")).to_contain_text("Sounds")
     yield page
     context.close()
-    assert not errors
+    assert not [error for error in errors if not str(error).startswith(STREAM_CLOSED)]
 
 
 def client(address):
@@ -313,8 +315,10 @@ def test_a_template_sheet_and_zip_go_with_their_list(page, tmp_path):
 
 
 def test_the_default_settings_follow_the_model_until_they_are_chosen(page):
+    picker = page.get_by_label("Model", exact=True).locator("visible=true")
+
     def choose(model):
-        page.get_by_role("combobox", name="Model").click()
+        picker.click()
         page.get_by_role("option", name=model).click()
         expect(page.get_by_role("option")).to_have_count(0)
 
@@ -322,7 +326,7 @@ def test_the_default_settings_follow_the_model_until_they_are_chosen(page):
     choose("broken")
     expect(page.get_by_label("global: one α for all")).to_be_checked()
     page.get_by_role("button", name="A confident engineer").click()
-    expect(page.get_by_role("combobox", name="Model")).to_have_value("kokoro-prompted")
+    expect(picker).to_have_value("kokoro-prompted")
     expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
     page.get_by_role("tab", name="Audit").click()
     page.get_by_role("button", name="Model, judge and more").click()
