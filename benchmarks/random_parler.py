@@ -17,7 +17,7 @@ SIZES: dict[str, tuple[dict[str, int], dict[str, int]]] = {
     "mini": ({}, {}),
     "large": (
         {"d_model": 2048, "d_ff": 5120, "num_heads": 32},
-        {"hidden_size": 1536, "num_hidden_layers": 30, "num_attention_heads": 24, "ffn_dim": 6144},
+        {"hidden_size": 1536, "num_hidden_layers": 25, "num_attention_heads": 24, "ffn_dim": 6144},
     ),
 }
 

@@ -4,12 +4,14 @@ Set ITTSDEMO_PROMPTTTSPP or ITTSDEMO_VOXINSTRUCT to a checkout. Only its code an
 """
 
 import inspect
+import itertools
 import os
 import pickle
 import runpy
 import shutil
 import string
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import MagicMock
@@ -26,8 +28,8 @@ import ittsdemo
 from ittsdemo import loading
 from ittsdemo.errors import LoadError
 from ittsdemo.models import promptttspp, voxinstruct
-from ittsdemo.models.foreign import read_weights
-from ittsdemo.models.protocol import Take, Utterance
+from ittsdemo.models.foreign import OwnGenerator, read_weights
+from ittsdemo.models.protocol import CutOffAudio, Take, Utterance
 from ittsdemo.models.registry import load_model
 from ittsdemo.prompts.anchors import anchor_pairs
 from ittsdemo.scoring.judge import Judgement
@@ -54,6 +56,31 @@ def test_a_file_with_more_than_weights_is_not_unpickled(tmp_path):
     torch.save({"model": pickle.Pickler}, tmp_path / "last.ckpt")
     with pytest.raises(LoadError, match="more than weights"):
         read_weights(tmp_path / "last.ckpt", "model")
+
+
+def test_an_own_generator_draws_as_the_seeded_global_one_and_leaves_that_alone():
+    def draws(between):
+        shape = torch.zeros(5, 4).T
+        makers = (
+            torch.randn_like,
+            torch.rand_like,
+            lambda like: torch.randn(like.shape),
+            lambda like: torch.rand(3, 2),
+        )
+        return [(between(), make(shape))[1].tolist() for make in makers]
+
+    torch.manual_seed(5)
+    expected, state = draws(lambda: None), torch.get_rng_state()
+    with OwnGenerator(5, "cpu"):
+        assert draws(lambda: None) == expected
+    assert torch.equal(torch.get_rng_state(), state)
+    with OwnGenerator(5, "cpu"):
+        assert draws(draw_in_another_thread) == expected
+
+
+def draw_in_another_thread():
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(torch.rand, 7).result()
 
 
 def copy_of(name, factory):
@@ -272,7 +299,7 @@ def test_voxinstructs_two_strengths_act_separately_and_spare_padding_and_guidanc
             each.model.register_forward_pre_hook(note(stream), with_kwargs=True)
             for stream, each in vox.model.networks.items()
         ]
-        codes = vox.model.codes(Take(encoded, 0, offsets))
+        codes, _ = vox.model.codes(Take(encoded, 0, offsets))
         for hook in hooks:
             hook.remove()
         return codes, {"blank": texts["ar"][0], "ar": texts["ar"][1], "nar": texts["nar"][0] if texts["nar"] else None}
@@ -296,6 +323,32 @@ def test_voxinstructs_nar_model_sees_later_tokens(vox):
     nar = vox.model.networks["nar"].model
     assert first_state_moves(nar)
     assert not first_state_moves(nar.forward)  # Without our hook, it turns causal.
+
+
+@pytest.mark.parametrize("fixture", ["ptts", "vox"])
+def test_a_clip_depends_on_its_seed_alone_whatever_other_threads_draw(fixture, request):
+    model = request.getfixturevalue(fixture).model
+    take, state = Take(model.encode([LINE])[0], 1), torch.get_rng_state()
+    (alone,) = model.speak([take])
+    assert torch.equal(torch.get_rng_state(), state)
+    with torch.nn.modules.module.register_module_forward_pre_hook(lambda module, inputs: draw_in_another_thread()):
+        (disturbed,) = model.speak([take])
+    assert np.array_equal(alone.samples, disturbed.samples)
+
+
+def test_voxinstruct_flags_a_clip_that_reaches_its_length_cap(vox):
+    take, sizes = Take(vox.model.encode([LINE])[0], 0), vox.model.networks["ar"].hp
+    (endless,) = vox.model.speak([take])
+    calls = itertools.count()
+
+    def end_soon(module, inputs, logits):
+        # The end of sound is barred until the semantic tokens have ended, and then wins at once.
+        logits[..., sizes.eos_id + 1] = 1e4 if next(calls) >= 3 * (sizes.max_len - 3) - 12 else -1e4
+
+    with vox.model.networks["ar"].model.lm_head.register_forward_hook(end_soon):
+        (ended,) = vox.model.speak([take])
+    assert 1 < len(ended.samples) < len(endless.samples)
+    assert [isinstance(clip, CutOffAudio) for clip in (endless, ended)] == [True, False]
 
 
 class CoinJudge(ToyJudge):

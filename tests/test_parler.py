@@ -9,7 +9,7 @@ import pytest
 import torch
 from parler_tts import ParlerTTSForConditionalGeneration
 from safetensors.torch import load_file, save_file
-from tiny_parler import save_tiny, shrink_codec
+from tiny_parler import CODEBOOKS, save_tiny, shrink_codec, split_after
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from toy import ToyJudge
@@ -25,7 +25,7 @@ from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.fast import Fast
 from ittsdemo.models.parler.hardware import Hardware, best_device
 from ittsdemo.models.parler.sampling import SeededSampler
-from ittsdemo.models.protocol import Take, Utterance
+from ittsdemo.models.protocol import CutOffAudio, Take, Utterance
 from ittsdemo.models.registry import load_model
 from ittsdemo.progress import interruptible, silent
 from ittsdemo.render.renderer import Renderer
@@ -165,6 +165,33 @@ def test_a_broken_checkpoint_is_an_error_and_not_noise(folders, tmp_path):
         load_model(str(broken))
 
 
+def test_a_codec_layer_split_between_shards_as_in_large_loads_whole(folders, tmp_path):
+    split = shutil.copytree(folders["plain"], tmp_path / "split")
+    model = load_model(str(split_after(split, "audio_encoder.model.decoder.model.0.weight_g")))
+    (clip,) = model.speak([Take(model.encode(LINES)[0], 0)])
+    np.testing.assert_allclose(clip.samples, untouched(folders["plain"], LINES[0], 0), atol=2e-3)
+
+
+@pytest.mark.parametrize("lost", ["weight_g", "weight_v", "bias"])
+def test_a_weight_that_the_index_lists_and_no_shard_holds_is_an_error(folders, tmp_path, lost):
+    layer = "audio_encoder.model.decoder.model.0"
+    split = split_after(shutil.copytree(folders["plain"], tmp_path / "split"), f"{layer}.weight_g")
+    for shard in split.glob("*.safetensors"):
+        kept = {name: weight.clone() for name, weight in load_file(shard).items() if name != f"{layer}.{lost}"}
+        save_file(kept, shard, {"format": "pt"})
+    with pytest.raises(LoadError, match=f"lacks the weight {layer}"):
+        load_model(str(split))
+
+
+@pytest.mark.parametrize("stock", [False, True])
+def test_only_clips_that_reach_the_length_cap_are_flagged(stock, tmp_path):
+    model = load_model(str(save_tiny(tmp_path, seed=2, eagerness_to_end=0.5, rope_embeddings=stock)))
+    clips = model.speak([Take(each, seed) for seed in range(12) for each in model.encode(LINES)])
+    longest = (40 - CODEBOOKS) * 512
+    assert {len(clip.samples) == longest for clip in clips} == {False, True}
+    assert [isinstance(clip, CutOffAudio) for clip in clips] == [len(clip.samples) == longest for clip in clips]
+
+
 def test_options_that_the_loop_lacks_run_on_stock_generate(folders, tmp_path):
     engines = {kind: type(load_model(str(folder)).engine).__name__ for kind, folder in folders.items()}
     assert list(engines.values()) == ["Fast"] * 4 + ["Stock"] * 2
@@ -240,11 +267,11 @@ def test_in_bursts_too_a_clip_keeps_its_own_random_stream_whatever_its_batch(fol
     takes = [Take(each, seed) for seed in range(5) for each in model.encode(LINES)]
     transcripts = [[2 + at % 7] * (1 + at % 3) for at in range(len(takes))]
     together = engine.waveforms(takes, transcripts)
-    assert len({len(each) for each in together}) > 3
+    assert len({len(each.samples) for each in together}) > 3
     with ThreadPoolExecutor(3) as pool:
         alone = pool.map(lambda take, transcript: engine.waveforms([take], [transcript])[0], takes, transcripts)
     for one, other in zip(alone, together, strict=True):
-        np.testing.assert_allclose(one, other, atol=2e-3)
+        np.testing.assert_allclose(one.samples, other.samples, atol=2e-3)
 
 
 def test_a_step_stays_on_its_device_and_reads_nothing_back(folders, monkeypatch):

@@ -1,5 +1,6 @@
 """Tiny Parler checkpoints with random weights, saved by parler-tts in the released layout."""
 
+import json
 import string
 from functools import partial
 
@@ -64,6 +65,20 @@ def save_tiny(folder, projected=False, seed=0, eagerness_to_end=0.0, prompt_cros
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
 
     letter_tokenizer().save_pretrained(folder)
+    return folder
+
+
+def split_after(folder, last):
+    """Turns the checkpoint into two shards, of which the first ends with the weight `last`."""
+    weights = {name: weight.clone() for name, weight in sorted(load_file(folder / "model.safetensors").items())}
+    assert last in weights
+    shard_of = {name: f"model-0000{1 + (name > last)}-of-00002.safetensors" for name in weights}
+    for shard in set(shard_of.values()):
+        save_file(
+            {name: weights[name] for name in weights if shard_of[name] == shard}, folder / shard, {"format": "pt"}
+        )
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"metadata": {}, "weight_map": shard_of}))
+    (folder / "model.safetensors").unlink()
     return folder
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.overrides import TorchFunctionMode
 
 from ittsdemo.errors import LoadError
 from ittsdemo.seeds import digest
@@ -35,6 +36,28 @@ def content_hash(paths: Iterable[Path]) -> str:
         with path.open("rb") as file:
             hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
     return digest(*hashes)
+
+
+class OwnGenerator(TorchFunctionMode):
+    """Within this block, this thread's `rand`, `randn` and their `_like` forms draw from a generator of its own.
+
+    Seeding torch's global generator is not enough, since other threads draw from it at the same time.
+    """
+
+    def __init__(self, seed: int, device: str) -> None:
+        super().__init__()
+        self._generator = torch.Generator(device).manual_seed(seed)
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        options = kwargs or {}
+        if function in (torch.rand, torch.randn):
+            return function(*args, **options | {"generator": self._generator})
+        # These two take no generator in torch 2.8.
+        if function is torch.rand_like:
+            return torch.empty_like(*args, **options).uniform_(generator=self._generator)
+        if function is torch.randn_like:
+            return torch.empty_like(*args, **options).normal_(generator=self._generator)
+        return function(*args, **options)
 
 
 @contextmanager

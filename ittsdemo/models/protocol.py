@@ -62,6 +62,14 @@ class CutOffAudio(Audio):
     """What `speak` gives for a clip that ran to the model's length cap, and did not end by itself."""
 
 
+class Waveform(NamedTuple):
+    samples: np.ndarray
+    cut_off: bool
+
+    def as_audio(self, rate: int) -> Audio:
+        return (CutOffAudio if self.cut_off else Audio)(self.samples, rate)
+
+
 class Identity(NamedTuple):
     key: str  # Takes with equal keys are the same audio, so it is made and judged once.
     details: Mapping[str, str] = {}  # What the model knows of its own draw; columns of clips.csv.

@@ -41,4 +41,4 @@ class Parler(SeededModel):
     def speak(self, takes: Sequence[Take]) -> list[Audio]:
         with self._lock:
             transcripts = self._transcripts([take.conditioning.utterance.text for take in takes]).input_ids
-        return [Audio(waveform, self._rate) for waveform in self.engine.waveforms(takes, transcripts)]
+        return [waveform.as_audio(self._rate) for waveform in self.engine.waveforms(takes, transcripts)]

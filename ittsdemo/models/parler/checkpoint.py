@@ -11,6 +11,7 @@ from transformers import AutoTokenizer
 from ittsdemo.errors import LoadError
 from ittsdemo.hub import fetch, files_in
 from ittsdemo.models.foreign import content_hash
+from ittsdemo.models.parler.weights import fill_weights
 from ittsdemo.progress import Progress
 
 
@@ -35,12 +36,9 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
     # The package logs three whole configs as warnings on every load.
     logging.getLogger("parler_tts").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of its old weight norm.
-        network, report = ParlerTTSForConditionalGeneration.from_pretrained(folder, output_loading_info=True)
-    if report["missing_keys"]:
-        raise LoadError(f"{source} lacks the weight {report['missing_keys'][0]}, so its speech would be noise.")
-    # Any weight left in the mapped file would keep all of the file in memory, beside our repacked copy.
-    for weight in network.parameters():
-        weight.data = weight.data.clone()
+        network = ParlerTTSForConditionalGeneration.from_pretrained(folder)
+    if missing := fill_weights(network, folder):
+        raise LoadError(f"{source} lacks the weight {missing[0]}, so its speech would be noise.")
     transcripts = AutoTokenizer.from_pretrained(folder)
     # From v1.1 on, transcripts have a vocabulary of their own and descriptions keep the encoder's.
     encoder = network.config.text_encoder

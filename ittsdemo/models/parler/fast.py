@@ -14,7 +14,7 @@ from ittsdemo.models.parler.batch import Row
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.hardware import Hardware
-from ittsdemo.models.protocol import Take
+from ittsdemo.models.protocol import Take, Waveform
 
 _MINI_WIDTH = 1024
 _COLUMNS_OF_A_LONG_CLIP = 1400  # The longest transcript takes about 15 s.
@@ -63,7 +63,7 @@ class Fast:
     def max_length(self, take: Take) -> int:
         return self.config.max_length
 
-    def waveforms(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[np.ndarray]:
+    def waveforms(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[Waveform]:
         try:
             return self._together(takes, transcripts)
         except torch.OutOfMemoryError:  # Many clips ran on, or another program shares the GPU.
@@ -74,7 +74,7 @@ class Fast:
         return self.waveforms(takes[:half], transcripts[:half]) + self.waveforms(takes[half:], transcripts[half:])
 
     @torch.inference_mode()
-    def _together(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[np.ndarray]:
+    def _together(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[Waveform]:
         streams = {take.conditioning.utterance.description: take.conditioning.streams[STREAM] for take in takes}
         descriptions = [torch.tensor(stream.states[stream.mask]) for stream in streams.values()]
         unsteered = np.zeros(descriptions[0].shape[1])
@@ -89,5 +89,8 @@ class Fast:
             for take, transcript in zip(takes, transcripts, strict=True)
         ]
         ending = loop.generate(self.decoder, self.config, descriptions, rows, self.gait)
-        clips = {number: self.codec(codes) for number, codes in ending}
-        return [clips[number].cpu().numpy() for number in range(len(rows))]
+        clips, cut_off = {}, {}
+        for number, codes in ending:
+            codebooks, frames = codes.shape
+            clips[number], cut_off[number] = self.codec(codes), frames + codebooks == rows[number].max_length
+        return [Waveform(clips[number].cpu().numpy(), cut_off[number]) for number in range(len(rows))]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import LogitsProcessorList
@@ -12,7 +11,20 @@ from transformers.modeling_outputs import BaseModelOutput
 from ittsdemo.models.parler import STREAM
 from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.sampling import SeededSampler
-from ittsdemo.models.protocol import Take
+from ittsdemo.models.protocol import Take, Waveform
+
+
+class _Witness:
+    """A logits processor that only keeps the tokens so far, which `generate()` does not give back."""
+
+    def __call__(self, tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        self._tokens = tokens  # [clips · codebooks, steps]
+        return logits
+
+    def cut_off(self, codebooks: int, eos: int) -> list[bool]:
+        """A clip ended by itself if its first codebook did, with steps to spare for the delay of the others."""
+        steps = self._tokens.shape[1] + 1  # The last token is chosen after the last call.
+        return (self._tokens[::codebooks, : steps - codebooks + 1] != eos).all(dim=1).tolist()
 
 
 class Stock:
@@ -27,8 +39,8 @@ class Stock:
     def for_listening(self) -> "Stock":
         return self
 
-    def waveforms(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[np.ndarray]:
-        clips: dict[int, np.ndarray] = {}
+    def waveforms(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[Waveform]:
+        clips: dict[int, Waveform] = {}
         # Padding a transcript would move its audio's positions, so only equal lengths share a batch.
         for length in set(map(len, transcripts)):
             rows = [row for row, ids in enumerate(transcripts) if len(ids) == length]
@@ -37,7 +49,7 @@ class Stock:
         return [clips[row] for row in range(len(takes))]
 
     @torch.inference_mode()
-    def _generate(self, takes: Sequence[Take], transcripts: list[list[int]]) -> list[np.ndarray]:
+    def _generate(self, takes: Sequence[Take], transcripts: list[list[int]]) -> list[Waveform]:
         from parler_tts.logits_processors import ParlerTTSLogitsProcessor
 
         network, config = self.network, self.network.generation_config
@@ -51,15 +63,17 @@ class Stock:
             config.eos_token_id, network.decoder.num_codebooks, len(takes), network.device
         )
         sampler = [SeededSampler(config, [take.seed for take in takes], network.device)] if config.do_sample else []
+        witness = _Witness()
         made = network.generate(
             encoder_outputs=BaseModelOutput(last_hidden_state=states.to(network.device)),
             attention_mask=mask.to(network.device),
             prompt_input_ids=prompt,
             prompt_attention_mask=torch.ones_like(prompt),
-            logits_processor=LogitsProcessorList([ending, *sampler]),
+            logits_processor=LogitsProcessorList([witness, ending, *sampler]),
             return_dict_in_generate=True,
             # The sampler has drawn already; `generate` only takes the maximum.
             **{"do_sample": False, "temperature": 1.0, "top_k": 50, "top_p": 1.0},
         )
         padded = made.sequences.float().cpu().numpy()
-        return [waveform[:length] for waveform, length in zip(padded, made["audios_length"], strict=True)]
+        cut_off = witness.cut_off(network.decoder.num_codebooks, config.eos_token_id)
+        return [Waveform(padded[row, :length], cut_off[row]) for row, length in enumerate(made["audios_length"])]

@@ -16,7 +16,7 @@ from torchaudio.functional import filtfilt
 from ittsdemo.audio import Audio
 from ittsdemo.errors import LoadError
 from ittsdemo.models import promptttspp as layout
-from ittsdemo.models.foreign import content_hash, giving, read_weights
+from ittsdemo.models.foreign import OwnGenerator, content_hash, giving, read_weights
 from ittsdemo.models.promptttspp import STREAM
 from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, Stream, Take, Utterance
 
@@ -89,10 +89,9 @@ class PromptTTSpp(SeededModel):
     def _say(self, take: Take) -> Audio:
         description, text = take.conditioning.utterance
         style = torch.tensor(take.states(STREAM))[:, :, None]
-        with self._lock, giving(self.network.prompt_encoder, style), torch.random.fork_rng():
+        with self._lock, giving(self.network.prompt_encoder, style), OwnGenerator(take.seed, self.device):
             sounds = ("sil" if sound in (",", ".") else sound for sound in self._phonemes(text))
             ids = self._text.text_to_sequence(" ".join(filter(self._text.symbols.__contains__, sounds)))
-            torch.manual_seed(take.seed)  # Upstream draws from the global stream alone.
             options = {"style_prompt": [description], "use_max": True, "noise_scale": _NOISE, "return_f0": True}
             mel, log_pitch, voicing = self.network.infer(torch.tensor([ids], device=self.device), **options)
             pitch = _smoothed(log_pitch).exp().masked_fill(voicing < 0.5, 0)

@@ -13,7 +13,7 @@ from ittsdemo.audio import Audio
 from ittsdemo.errors import InputError
 from ittsdemo.models import voxinstruct as layout
 from ittsdemo.models.foreign import content_hash, giving
-from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, Stream, Take, Utterance
+from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, Stream, Take, Utterance, Waveform
 from ittsdemo.models.voxinstruct.generation import Instruction, all_codebooks, first_codebook
 from ittsdemo.models.voxinstruct.networks import Vocoder, load_network
 
@@ -61,15 +61,17 @@ class VoxInstruct(SeededModel):
 
     @torch.no_grad()
     def speak(self, takes: Sequence[Take]) -> list[Audio]:
-        made = map(self.codes, takes)
-        nothing = Audio.missing("VoxInstruct made no sound.")
-        return [
-            nothing if codes is None else Audio(self._vocoder(codes, self._sizes.at_token_num).cpu().numpy(), _RATE)
-            for codes in made
-        ]
+        return [self._say(take) for take in takes]
+
+    def _say(self, take: Take) -> Audio:
+        codes, cut_off = self.codes(take)
+        if codes is None:
+            return Audio.missing("VoxInstruct made no sound.")
+        return Waveform(self._vocoder(codes, self._sizes.at_token_num).cpu().numpy(), cut_off).as_audio(_RATE)
 
     @torch.no_grad()
-    def codes(self, take: Take) -> torch.Tensor | None:
+    def codes(self, take: Take) -> tuple[torch.Tensor | None, bool]:
+        """And whether they were cut off."""
         ar, nar = self.networks.values()
         with self._lock:
             ids = self._tokens(take.conditioning.utterance)
@@ -79,5 +81,7 @@ class VoxInstruct(SeededModel):
                 pad(torch.tensor(take.states(stream)), (0, 0, 0, room))[None] for stream in layout.STREAMS
             )
             with giving(ar.prompt_fc, for_ar), giving(nar.prompt_fc, for_nar):
-                first = first_codebook(ar, instruction, take.seed)
-                return None if first is None else all_codebooks(nar, instruction, *first)
+                if (first := first_codebook(ar, instruction, take.seed)) is None:
+                    return None, False
+                tokens, segments, cut_off = first
+                return all_codebooks(nar, instruction, tokens, segments), cut_off

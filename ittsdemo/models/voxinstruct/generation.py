@@ -36,8 +36,8 @@ class _Branch:
         return out.logits[:, -1].float()
 
 
-def first_codebook(ar: Any, instruction: Instruction, seed: int) -> tuple[Tensor, Tensor] | None:
-    """The tokens and their segments, [1, length] each, or None if it never got to any sound."""
+def first_codebook(ar: Any, instruction: Instruction, seed: int) -> tuple[Tensor, Tensor, bool] | None:
+    """The tokens, their segments ([1, length] each) and whether they were cut off. None if there was no sound."""
     sizes, device = ar.hp, instruction.text_ids.device
     end_of_semantic, end_of_sound = sizes.eos_id, sizes.eos_id + 1
     # Given as it is, the blank text never passes the steered layer, and so stays zero.
@@ -65,11 +65,11 @@ def first_codebook(ar: Any, instruction: Instruction, seed: int) -> tuple[Tensor
         segments.append(segment)
         if tokens[-1] == end_of_semantic:
             segment = _ACOUSTIC
-    if tokens[-1] != end_of_sound:
+    if cut_off := tokens[-1] != end_of_sound:
         tokens, segments = [*tokens, end_of_sound], [*segments, _ACOUSTIC]
     if segments.count(_ACOUSTIC) < 2:
         return None
-    return torch.tensor([tokens], device=device), torch.tensor([segments], device=device)
+    return torch.tensor([tokens], device=device), torch.tensor([segments], device=device), cut_off
 
 
 def all_codebooks(nar: Any, instruction: Instruction, tokens: Tensor, segments: Tensor) -> Tensor:
