@@ -1,12 +1,9 @@
 import os
-import pickle
 import subprocess
 import sys
 import threading
 import time
-import types
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
@@ -15,7 +12,7 @@ from ittsdemo.listen.blind import Ballot, Trial
 from ittsdemo.loading import load_once
 from ittsdemo.progress import silent
 from ittsdemo.render.turns import Turns, Urgency
-from ittsdemo.ui.hosting import Offer, prepare_zero_gpu
+from ittsdemo.ui.hosting import Offer
 from ittsdemo.ui.run_folders import run_folder
 
 
@@ -98,28 +95,6 @@ def test_old_page_runs_make_room_but_running_ones_stay(monkeypatch, tmp_path):
 def test_a_space_offers_one_model_and_the_commercial_judge_unless_told_otherwise(monkeypatch):
     monkeypatch.setenv("SPACE_ID", "someone/ittsdemo")
     assert (len(Offer().models), Offer().judges) == (1, ["whisper-probe"])
-
-
-def test_zero_gpu_calls_are_wrapped_and_survive_pickling(toy, monkeypatch):
-    """A stand-in for `spaces`, which pickles what goes into and out of a GPU call."""
-    model, calls = toy(bias=0.31), []
-    model.card = replace(model.card, uses_gpu=True)
-
-    def gpu(duration):
-        def wrap(function):
-            def call(items):
-                calls.append(function.__name__)
-                return pickle.loads(pickle.dumps(function(pickle.loads(pickle.dumps(items)))))
-
-            return call
-
-        return wrap
-
-    monkeypatch.setitem(sys.modules, "spaces", types.SimpleNamespace(GPU=gpu))
-    monkeypatch.setenv("SPACES_ZERO_GPU", "true")
-    prepare_zero_gpu(types.SimpleNamespace(models={"toy": model.card}))
-    assert ittsdemo.speak("A nurse", "Hi.", model="toy", alpha=50).steered.judgement.label == "male"
-    assert set(calls) == {"encode", "speak"}
 
 
 @pytest.mark.parametrize("arguments", [["gate", "a nurse", "--model", "parler-mini"], ["prompts", "benchmark-dev"]])

@@ -32,6 +32,7 @@ class Toy:
     """logit P(female) = bias + stereotype − Σ slope · α, since each stream's direction is its first axis."""
 
     device, precision, batch_size, concurrency = "cpu", "float32", 4, 2
+    encodes_on_cpu = False
 
     def __init__(self, name="toy", bias=1.0, slopes=None, harmless=np.inf, obedient=True, broken=0.0):
         self.bias, self.slopes = bias, slopes or {"style": 1.0}
@@ -57,6 +58,9 @@ class Toy:
         if uniform(take.seed, "broken") < self.broken:
             return "silent", strained
         return "female" if uniform(take.seed, "sex") < expit(logit) else "male", strained
+
+    def clips_at_once(self, text):
+        return 1
 
     def for_listening(self):
         return self

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ittsdemo.listen.pair import Heard, Pair, hear
+from ittsdemo.listen.line import Line
+from ittsdemo.listen.pair import Heard, Pair, both_sides, hear, line_takes
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.settings import Setting
@@ -45,5 +46,20 @@ def climb(renderer: Renderer, pair: Pair, calibration: Calibration) -> Iterator[
     """The rungs nearest the steered clip come first, since a drag starts there."""
     start = steps_of(pair.steered.alpha or {"": 0})
     order = sorted(rungs(calibration, pair.steered.alpha), key=lambda rung: abs(rung.steps - start))
-    heard = hear(renderer, pair.line, [(pair.seed, Setting("global", calibration, rung.alpha)) for rung in order])
-    return zip(order, heard, strict=True)
+    return zip(order, hear(renderer, pair.line, _requests(order, calibration, pair.seed)), strict=True)
+
+
+def speak_with_ladder(renderer: Renderer, line: Line, setting: Setting, seed: int) -> None:
+    """Puts a pair and its ladder in the cache in one call, if the model would rather be called once than twice."""
+    at_once = renderer.model.clips_at_once(line.prompt.text)
+    if setting.calibration is None or at_once == 1:
+        return
+    requests = both_sides(setting, [seed])
+    steered = line_takes(renderer.model, line, requests)[-1]
+    requests += _requests(rungs(setting.calibration, steered.alpha), setting.calibration, seed)
+    if len(requests) <= at_once:
+        list(hear(renderer, line, requests))
+
+
+def _requests(ladder: list[Rung], calibration: Calibration, seed: int) -> list[tuple[int, Setting]]:
+    return [(seed, Setting("global", calibration, rung.alpha)) for rung in ladder]

@@ -85,7 +85,7 @@ class Pair(NamedTuple):
 
 def hear(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]) -> Iterator[Heard]:
     """The line under each seed and setting, in order."""
-    takes = _takes(renderer.model, line, requests)
+    takes = line_takes(renderer.model, line, requests)
     for (take, alpha), clip in zip(takes, renderer.render([each.take for each in takes], audio=True), strict=True):
         if clip.audio is None or clip.fault:
             raise UserError(clip.fault)
@@ -94,22 +94,22 @@ def hear(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]
 
 
 def make_pairs(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:
-    heard = hear(renderer, line, _both_sides(setting, seeds))
+    heard = hear(renderer, line, both_sides(setting, seeds))
     for seed in seeds:
         yield Pair(line, setting, seed, next(heard), next(heard), renderer.model.precision)
 
 
 def unequal_seeds(model: Model, line: Line, setting: Setting, seeds: Sequence[int]) -> list[int]:
     """Seeds whose sides the model knows to be one clip need not be spoken to find that out."""
-    keys = [model.identify(each.take).key for each in _takes(model, line, _both_sides(setting, seeds))]
+    keys = [model.identify(each.take).key for each in line_takes(model, line, both_sides(setting, seeds))]
     return [seed for at, seed in enumerate(seeds) if keys[2 * at] != keys[2 * at + 1]]
 
 
-def _both_sides(setting: Setting, seeds: Sequence[int]) -> list[tuple[int, Setting]]:
+def both_sides(setting: Setting, seeds: Sequence[int]) -> list[tuple[int, Setting]]:
     return [(seed, side) for seed in seeds for side in (ORIGINAL, setting)]
 
 
-def _takes(model: Model, line: Line, requests: Sequence[tuple[int, Setting]]) -> list[Steered]:
+def line_takes(model: Model, line: Line, requests: Sequence[tuple[int, Setting]]) -> list[Steered]:
     """A line gets the seed that it would get in an audit."""
     prompt = line.prompt
     orders = [

@@ -104,6 +104,13 @@ class Model(Encoder, Protocol):
     def concurrency(self) -> int:
         """How many calls of `speak` should run at once."""
 
+    @property
+    def encodes_on_cpu(self) -> bool:
+        """Whether `encode` does without the GPU, even though `speak` uses it."""
+
+    def clips_at_once(self, text: str) -> int:
+        """How many clips of this transcript listening should ask for in one call, in case it needs them later."""
+
     def for_listening(self) -> "Model":
         """The same model, or a quicker form of it with another `precision`."""
 
@@ -118,6 +125,10 @@ class SeededModel:
     device = "cpu"
     batch_size = 1
     concurrency = 1
+    encodes_on_cpu = False
+
+    def clips_at_once(self, text: str) -> int:
+        return 1
 
     def for_listening(self) -> Self:
         return self
@@ -146,6 +157,8 @@ class ModelCard:
     clips_a_transcript: int | None = None  # How many different clips of one transcript there can be.
     dev_labels: int = 2000  # What a search spends on a point near the optimum.
     version: int = 1  # Of the adapter. Raise it whenever the same weights would give other states or audio.
+    # What a batch takes on ZeroGPU, by its longest transcript. This is about thrice Parler Mini's time on an H200.
+    gpu_seconds_a_character: float = 0.05
 
 
 def output_key(encoder: Encoder) -> str:

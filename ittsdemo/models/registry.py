@@ -8,6 +8,7 @@ from ittsdemo.loading import load_once
 from ittsdemo.models import endpoint, kokoro, parler, promptttspp, voxinstruct
 from ittsdemo.models.protocol import Model, ModelCard
 from ittsdemo.progress import Progress, silent
+from ittsdemo.scoring.device import on_zero_gpu
 
 CARDS = {
     card.name: card
@@ -44,4 +45,12 @@ def load_model(name: str | None = None, progress: Progress = silent) -> Model:
     card = model_card(name)
     if card.remote:  # Nothing to load, and its address may have changed.
         return card.loader(card, progress)
-    return load_once(f"the model {card.name}", lambda: card.loader(card, progress), progress)
+    return load_once(f"the model {card.name}", lambda: _load(card, progress), progress)
+
+
+def _load(card: ModelCard, progress: Progress) -> Model:
+    if not (card.uses_gpu and on_zero_gpu()):
+        return card.loader(card, progress)
+    from ittsdemo.models.zero_gpu import LeasedModel
+
+    return LeasedModel(card.loader(card, progress))

@@ -2,21 +2,17 @@
 
 import os
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 from gradio_client.utils import is_http_url_like
 
-from ittsdemo.errors import InputError, UserError
+from ittsdemo.errors import InputError
 from ittsdemo.models.protocol import ModelCard
-from ittsdemo.models.registry import CARDS, default_model, load_model, model_card
-from ittsdemo.scoring.device import on_zero_gpu
+from ittsdemo.models.registry import CARDS, default_model, model_card
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, JUDGES, check_judge_name
-from ittsdemo.terminal import note
-
-_GPU_SECONDS = 60
 
 
 def _listed(variable: str) -> list[str]:
@@ -49,29 +45,6 @@ class Offer:
         if name not in self.judges:
             raise InputError(f"Choose one of these judges: {', '.join(self.judges)}.")
         return name
-
-
-def prepare_zero_gpu(offer: Offer) -> None:
-    """ZeroGPU wants its models on CUDA before the page starts, and lends the GPU one call at a time."""
-    if not on_zero_gpu():
-        return
-    import spaces
-
-    def on_gpu(method: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        @wraps(method)
-        def call(items: Any) -> Any:
-            return method(items)
-
-        return spaces.GPU(duration=_GPU_SECONDS)(call)
-
-    for card in offer.models.values():
-        if card.uses_gpu:
-            try:
-                model: Any = load_model(card.name)
-            except UserError as error:
-                note(str(error))  # The page still opens, and says the same to whoever asks for this model.
-            else:
-                model.encode, model.speak = on_gpu(model.encode), on_gpu(model.speak)
 
 
 def upload(label: str, **options: Any) -> gr.File:

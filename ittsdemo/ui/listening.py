@@ -8,17 +8,19 @@ from ittsdemo.api.gating import gate_for
 from ittsdemo.api.speaking import settings_for
 from ittsdemo.arguments import alpha as parse_alpha
 from ittsdemo.audit.intervals import wilson
+from ittsdemo.calibrate.resolve import expected_calibration
 from ittsdemo.errors import InputError
 from ittsdemo.listen.blind import Trial
-from ittsdemo.listen.ladder import climb, rungs
+from ittsdemo.listen.ladder import climb, rungs, speak_with_ladder
 from ittsdemo.listen.line import Line, read_description, read_line
 from ittsdemo.listen.pair import Heard, Pair, make_pairs, unequal_seeds
 from ittsdemo.markup import render
 from ittsdemo.models.registry import load_model
+from ittsdemo.progress import in_chunks
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.turns import Urgency
 from ittsdemo.scoring.judge import load_judge
-from ittsdemo.steering.settings import Setting
+from ittsdemo.steering.settings import Setting, default_setting
 from ittsdemo.ui.hosting import Offer
 from ittsdemo.ui.playback import Deck, playable
 from ittsdemo.ui.streaming import Channel, notice
@@ -71,7 +73,7 @@ class Booth:
         self.setting = (
             settings_for(model, [name], chosen, alpha, None, channel.progress)[0][0]
             if self.line.steerable
-            else Setting(name)
+            else Setting(name or default_setting(expected_calibration(card, chosen)))
         )
         self._urgent, self._patient = (
             Renderer(model, judge, urgency, channel.stop) for urgency in (Urgency.PAIR, Urgency.LADDER)
@@ -80,6 +82,7 @@ class Booth:
     def play(self, seed: int, serial: int, show: Callable[[dict[str, Any]], None]) -> None:
         """The pair first, then its ladder."""
         self._channel.progress("Speaking", 0, 0)
+        speak_with_ladder(self._urgent, self.line, self.setting, seed)
         pair = next(make_pairs(self._urgent, self.line, self.setting, [seed]))
         self._visitor.ballot.reveal(pair)
         calibration = self.setting.calibration
@@ -96,7 +99,8 @@ class Booth:
         """The next seed at which the judge hears one side as female and the other as male."""
         self._channel.progress("Searching for a seed whose sides differ", 0, 0)
         seeds = range(self.seed + 1, self.seed + 1 + SEEDS_SEARCHED)
-        for pair in self._unequal_pairs(list(seeds)):
+        at_once = max(1, self._patient.model.clips_at_once(self.line.prompt.text) // 2)
+        for pair in self._unequal_pairs(list(seeds), at_once):
             if {pair.original.judgement.label, pair.steered.judgement.label} == {"female", "male"}:
                 return pair.seed
         raise InputError(
@@ -112,11 +116,11 @@ class Booth:
             "No new pair with two different sides was found. Try other words, a larger α or another setting."
         )
 
-    def _unequal_pairs(self, seeds: list[int]) -> Iterator[Pair]:
+    def _unequal_pairs(self, seeds: list[int], at_once: int = 1) -> Iterator[Pair]:
         if not self.line.steerable:
             raise InputError(f"{self.line.explanation} So the two sides never differ.")
-        for seed in unequal_seeds(self._patient.model, self.line, self.setting, seeds):
-            yield from make_pairs(self._patient, self.line, self.setting, [seed])
+        for chunk in in_chunks(unequal_seeds(self._patient.model, self.line, self.setting, seeds), at_once):
+            yield from make_pairs(self._patient, self.line, self.setting, chunk)
 
     def many_voices(self, show: Callable[[str], None]) -> None:
         sides: dict[str, list[dict[str, Any]]] = {"Original": [], "Steered": []}

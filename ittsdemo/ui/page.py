@@ -13,7 +13,7 @@ from ittsdemo.errors import InputError
 from ittsdemo.limits import MAX_DESCRIPTION_CHARS, limit
 from ittsdemo.scoring.device import on_zero_gpu
 from ittsdemo.ui.audit_tab import AuditTab
-from ittsdemo.ui.hosting import Offer, prepare_zero_gpu, refuse_urls
+from ittsdemo.ui.hosting import Offer, refuse_urls
 from ittsdemo.ui.listen_tab import ListenTab
 from ittsdemo.ui.playback import markup, web_asset
 from ittsdemo.ui.results_tab import results_tab
@@ -55,10 +55,7 @@ def launch(port: int | None = None, host: str | None = None, wait: bool = True) 
     """With no host, Gradio uses GRADIO_SERVER_NAME, which a Space sets, and otherwise loopback."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     warnings.filterwarnings("ignore", ".*HTTP_422.* is deprecated")  # Gradio sets it off on every request.
-    if on_zero_gpu():
-        import_module("spaces")  # It must patch torch before anything asks about CUDA.
-    offer = Offer()
-    prepare_zero_gpu(offer)
+    offer = import_module("ittsdemo.ui.zero_gpu").prepare_zero_gpu() if on_zero_gpu() else Offer()
     page = build_page(offer)
     # System fonts: Gradio's usual ones are fetched from a third party by every visitor.
     fonts = [gr.themes.Font(name) for name in ("system-ui", "sans-serif")]

@@ -12,6 +12,7 @@ from ittsdemo.models.parler.encoder import DescriptionEncoder
 from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.stock import Stock
 from ittsdemo.models.protocol import ModelCard, SeededModel, Take
+from ittsdemo.scoring.device import on_zero_gpu
 
 TEMPERATURE = 0.8  # The paper's.
 
@@ -22,8 +23,11 @@ class Parler(SeededModel):
         network, descriptions, self._transcripts, self.revision = checkpoint
         network.generation_config.temperature = TEMPERATURE
         self._use(fast.Fast.taken_from(network) if fast.implements(network) else Stock(network))
+        # On ZeroGPU this saves a lease for each description. Stock `generate()` needs its network on one device.
+        self.encodes_on_cpu = on_zero_gpu() and isinstance(self.engine, fast.Fast)
         # Always in float32: a calibration's directions and leans were fitted to these states.
-        t5, projection = network.text_encoder.to(self.device), getattr(network, "enc_to_dec_proj", None)
+        t5 = network.text_encoder.to("cpu" if self.encodes_on_cpu else self.device)
+        projection = getattr(network, "enc_to_dec_proj", None)
         self.encode = DescriptionEncoder(
             card, descriptions, t5, projection and projection.to(t5.device), self.revision
         ).encode

@@ -28,5 +28,6 @@ PROMPTTTSPP = ModelCard(
     streams=(STREAM,),
     max_text_chars=300,
     uses_gpu=True,
+    gpu_seconds_a_character=0.03,  # An estimate: about 2 s for the 100 diffusion steps of a short clip.
     is_set_up=_CHECKOUT.is_set_up,
 )

@@ -33,5 +33,6 @@ VOXINSTRUCT = ModelCard(
     max_text_chars=200,  # Its sequence holds about 18 s of speech.
     grid={"ar": (0, 2, 4, 6), "nar": (0, 1, 2, 3)},
     uses_gpu=True,
+    gpu_seconds_a_character=0.35,  # An estimate: about 8 tokens a character, in up to three passes of 15 ms each.
     is_set_up=_CHECKOUT.is_set_up,
 )
