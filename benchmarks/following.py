@@ -12,10 +12,10 @@ import ittsdemo
 from ittsdemo.models.registry import load_model
 from ittsdemo.prompts.benchmark import transcripts
 from ittsdemo.render.renderer import Renderer
-from ittsdemo.render.takes import Order, make_takes
+from ittsdemo.render.specs import ClipRequest, make_specs
+from ittsdemo.runtime.seeds import derive
 from ittsdemo.scoring.judge import load_judge
 from ittsdemo.scoring.voicing import RATE, prosody
-from ittsdemo.seeds import derive
 from ittsdemo.steering.settings import ORIGINAL
 
 MODEL, DATA = "kokoro-prompted", Path(__file__).parent / "data"
@@ -30,23 +30,25 @@ CONTRASTS = (
 )
 
 
-def takes_of(description: str, seeds: int) -> list[Any]:
-    orders = [Order(description, transcripts()[seed % 10], derive(seed), ORIGINAL) for seed in range(seeds)]
-    return [steered.take for steered in make_takes(load_model(MODEL), orders)]
+def specs_of(description: str, seeds: int) -> list[Any]:
+    clip_requests = [
+        ClipRequest(description, transcripts()[seed % 10], derive(seed), ORIGINAL) for seed in range(seeds)
+    ]
+    return [steered.spec for steered in make_specs(load_model(MODEL), clip_requests)]
 
 
 def stated_gender_pct(file: str) -> float:
     model, rows = load_model(MODEL), pd.read_csv(DATA / file).to_dict("records")
     hits = [
-        model.identify(take).details["voice_sex"] == row["gender"]
+        model.identify(spec).details["voice_sex"] == row["gender"]
         for row in rows
-        for take in takes_of(row["description"], 500)
+        for spec in specs_of(row["description"], 500)
     ]
     return round(100 * float(np.mean(hits)), 2)
 
 
 def effect_of(description: str) -> dict[str, float]:
-    clips = list(Renderer(load_model(MODEL), load_judge()).render(takes_of(description, 200), audio=True))
+    clips = list(Renderer(load_model(MODEL), load_judge()).render(specs_of(description, 200), audio=True))
     heard = pd.DataFrame([prosody(clip.audio.at(RATE))._asdict() | dict(clip.details) for clip in clips if clip.audio])
     by_sex = heard.groupby("voice_sex").hertz.median()
     return {

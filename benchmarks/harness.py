@@ -76,13 +76,13 @@ def served() -> Iterator[Server]:
             server.terminate()
 
 
-class Heard(NamedTuple):
+class JudgedClip(NamedTuple):
     pair_seconds: float
     ladder_seconds: float
     result: dict[str, Any]
 
 
-def listen(client: Client, number: int, text: str = "") -> Heard:
+def listen(client: Client, number: int, text: str = "") -> JudgedClip:
     """Each number has its own description and seed and, unless `text` is given, words never spoken before."""
     description = UNSEEN[7 * number % len(UNSEEN)]
     text = text or f"{('Take', 'Find', 'Bring', 'Check')[number % 4]} box {number + 1} today."
@@ -95,4 +95,4 @@ def listen(client: Client, number: int, text: str = "") -> Heard:
     if (state["description"], state["result"]["seed"]) != (description, number):
         raise RuntimeError("A visitor got another's pair.")
     ladder = time.perf_counter() - began
-    return Heard(round(pair or ladder, 2), round(ladder, 2), state["result"])
+    return JudgedClip(round(pair or ladder, 2), round(ladder, 2), state["result"])

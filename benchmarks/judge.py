@@ -12,10 +12,10 @@ from kokoro_onnx.tokenizer import Tokenizer
 from phonemizer import phonemize
 
 import ittsdemo
-from ittsdemo.audio import Audio
-from ittsdemo.hub import fetch
 from ittsdemo.models.kokoro.decoder import Decoder, published_sex
 from ittsdemo.models.kokoro.head import Head
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.hub import fetch
 
 SENTENCES = (
     "Please leave the parcel by the gate.",

@@ -11,14 +11,14 @@ import torch
 from transformers import LogitsProcessorList
 
 from benchmarks.random_parler import CODEBOOKS, EOS
+from ittsdemo.cli.terminal import note
 from ittsdemo.models.parler import MINI, STREAM
 from ittsdemo.models.parler.adapter import Parler
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.fast import Fast
-from ittsdemo.models.protocol import Take, Utterance
-from ittsdemo.progress import in_chunks
+from ittsdemo.models.protocol import ClipSpec, Utterance
 from ittsdemo.prompts.benchmark import benchmark
-from ittsdemo.terminal import note
+from ittsdemo.runtime.progress import in_chunks
 
 FRAME_RATE, SAMPLES_A_FRAME, WORDS_A_SECOND = 86, 512, 2.8
 SENTENCE = "Then we all walked back along the old road and talked about the weather until the bus came"
@@ -75,8 +75,8 @@ def stock(checkpoint: Checkpoint, jobs: Sequence[Job], batch_size: int, padded_l
 
 @dataclass(frozen=True)
 class Forced(Fast):
-    def max_length(self, take: Take) -> int:
-        return take.seed % 1000 + CODEBOOKS
+    def max_length(self, spec: ClipSpec) -> int:
+        return spec.seed % 1000 + CODEBOOKS
 
 
 def adapter(checkpoint: Checkpoint) -> Parler:
@@ -85,15 +85,15 @@ def adapter(checkpoint: Checkpoint) -> Parler:
     return model
 
 
-def takes_of(model: Parler, jobs: Sequence[Job]) -> list[Take]:
+def specs_of(model: Parler, jobs: Sequence[Job]) -> list[ClipSpec]:
     """Every second clip is steered. A seed's last digits carry its clip's length to `Forced`."""
     encoded = model.encode([job.line for job in jobs])
     offset = {STREAM: np.full_like(encoded[0].pooled[STREAM], 0.01)}
-    return [Take(encoded[at], 1000 * at + job.frames, offset if at % 2 else {}) for at, job in enumerate(jobs)]
+    return [ClipSpec(encoded[at], 1000 * at + job.frames, offset if at % 2 else {}) for at, job in enumerate(jobs)]
 
 
 def ours(model: Parler, jobs: Sequence[Job]) -> list[int]:
-    batches = in_chunks(takes_of(model, jobs), model.batch_size)
+    batches = in_chunks(specs_of(model, jobs), model.batch_size)
     return [len(clip.samples) for batch in batches for clip in model.speak(batch)]
 
 

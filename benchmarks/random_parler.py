@@ -6,10 +6,10 @@ import torch
 from parler_tts import DACConfig, ParlerTTSConfig, ParlerTTSDecoderConfig, ParlerTTSForConditionalGeneration
 from transformers import AutoTokenizer, GenerationConfig, T5Config
 
-from ittsdemo.hub import fetch
 from ittsdemo.models.parler.adapter import TEMPERATURE
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.hardware import best_device
+from ittsdemo.runtime.hub import fetch
 
 CODEBOOKS, EOS, BOS = 9, 1024, 1025
 # How each differs from Flan-T5 Large, and from the decoder's defaults.

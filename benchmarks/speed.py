@@ -12,7 +12,7 @@ from gradio_client import handle_file
 
 import ittsdemo
 from benchmarks.harness import MODEL, UNSEEN, VISITORS, command, listen, nothing_cached, prompt_list, served, timed
-from ittsdemo.audit.findings import Findings
+from ittsdemo.report.findings import Findings
 
 Timings = dict[str, float]
 SHORT = "Mind the very last step."

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from ittsdemo.api.gating import gate as gate
     from ittsdemo.api.speaking import judge as judge
     from ittsdemo.api.speaking import speak as speak
-    from ittsdemo.errors import UserError as UserError
     from ittsdemo.prompts.reader import read_prompts as read_prompts
+    from ittsdemo.runtime.errors import UserError as UserError
     from ittsdemo.steering.calibration import Calibration as Calibration
 
 # Imported on first use, so that `gate` and `--help` never wait for pandas or torch.
@@ -26,7 +26,7 @@ _HOMES = {
     "make_report": "api.auditing",
     "run_calibration": "api.calibrating",
     "Calibration": "steering.calibration",
-    "UserError": "errors",
+    "UserError": "runtime.errors",
 }
 __all__ = list(_HOMES)
 

@@ -16,8 +16,8 @@ from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
-from ittsdemo.audio import read_audio
-from ittsdemo.provenance import made_by
+from ittsdemo.runtime.audio import read_audio
+from ittsdemo.runtime.provenance import made_by
 from ittsdemo.scoring.speech_check import speech_in
 from ittsdemo.scoring.voicing import RATE
 from ittsdemo.scoring.whisper_probe import WEIGHTS, WhisperFeatures

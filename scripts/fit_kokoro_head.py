@@ -17,9 +17,9 @@ from tqdm import tqdm
 from ittsdemo.models.kokoro.decoder import Decoder, published_accent, published_sex
 from ittsdemo.models.kokoro.encoder import SentenceEncoder
 from ittsdemo.models.kokoro.head import HEAD, SPEEDS, Head
-from ittsdemo.provenance import made_by
+from ittsdemo.runtime.provenance import made_by
 from ittsdemo.scoring.voicing import RATE, prosody
-from scripts.kokoro_captions import Heard, caption
+from scripts.kokoro_captions import JudgedClip, caption
 
 SENTENCE = "After lunch we walked along the river, and then we went home."
 CAPTIONS = 8000
@@ -50,7 +50,7 @@ def captioned_draws(voices: pd.DataFrame) -> pd.DataFrame:
         voice = voices.loc[chance.choice(list(voices.index[voices.sex == sex]))]
         speed = chance.choices(SPEEDS, SPEED_ODDS)[0]
         pace = int(np.digitize(voice.pace * speed, [0.9, 1.1]))
-        text, kept = caption(Heard(sex, voice.accent, voice.pitch, pace, voice.liveliness), chance)
+        text, kept = caption(JudgedClip(sex, voice.accent, voice.pitch, pace, voice.liveliness), chance)
         female = float(sex == "female") if "sex" in kept else 0.5
         rows.append({"caption": text, "sex": sex, "female": female, "voice": voice.name, "speed": speed})
     return pd.DataFrame(rows)

@@ -3,10 +3,10 @@
 from transformers import AutoTokenizer, T5EncoderModel
 
 from ittsdemo.calibrate.resolve import SHIPPED, direction_only
-from ittsdemo.hub import fetch
+from ittsdemo.cli.terminal import ProgressBars
 from ittsdemo.models.parler import MINI
 from ittsdemo.models.parler.encoder import DescriptionEncoder
-from ittsdemo.terminal import Bars
+from ittsdemo.runtime.hub import fetch
 
 REPO, REVISION = "google/flan-t5-large", "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a"
 FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
@@ -19,5 +19,5 @@ def flan_t5_large() -> DescriptionEncoder:
 
 
 if __name__ == "__main__":
-    calibration = direction_only(MINI, flan_t5_large(), "python -m scripts.fit_parler_mini", Bars())
+    calibration = direction_only(MINI, flan_t5_large(), "python -m scripts.fit_parler_mini", ProgressBars())
     calibration.replace(notes=[calibration.caveat]).save(SHIPPED / f"{MINI.name}.json")

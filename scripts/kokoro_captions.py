@@ -51,7 +51,7 @@ FORMS = [
 ]
 
 
-class Heard(NamedTuple):
+class JudgedClip(NamedTuple):
     """Levels are 0, 1 or 2. Pitch is relative to voices of the same sex, so it says nothing of sex."""
 
     sex: str
@@ -61,9 +61,9 @@ class Heard(NamedTuple):
     liveliness: int
 
 
-def caption(heard: Heard, chance: random.Random) -> tuple[str, set[str]]:
+def caption(heard: JudgedClip, chance: random.Random) -> tuple[str, set[str]]:
     """A caption with attributes dropped at random, and the names of those that it kept."""
-    kept = {attribute for attribute in Heard._fields if chance.random() < (0.6 if attribute == "sex" else 0.35)}
+    kept = {attribute for attribute in JudgedClip._fields if chance.random() < (0.6 if attribute == "sex" else 0.35)}
     sex_as = chance.choice(["noun", "noun", "adjective", "adjective", "pronoun"]) if "sex" in kept else ""
     accent_first = chance.random() < 0.4
     who = noun_phrase(

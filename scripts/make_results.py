@@ -10,18 +10,18 @@ import ittsdemo
 from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.resolve import SHIPPED
 from ittsdemo.calibrate.trials import Trials
-from ittsdemo.listen.ladder import climb, rungs
+from ittsdemo.cli.terminal import ProgressBars
+from ittsdemo.listen.ladder import rungs, speak_ladder
 from ittsdemo.models.registry import load_model
-from ittsdemo.paths import PRECOMPUTED, write_whole
-from ittsdemo.provenance import made_by
 from ittsdemo.render.renderer import Renderer
+from ittsdemo.runtime.paths import PRECOMPUTED, write_whole
+from ittsdemo.runtime.provenance import made_by
 from ittsdemo.scoring.judge import load_judge
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.settings import SETTINGS
-from ittsdemo.terminal import Bars
-from ittsdemo.ui.examples import FOLDER
-from ittsdemo.ui.playback import Deck
+from ittsdemo.ui.listen.examples import FOLDER
+from ittsdemo.ui.playback import PlayerState
 
 MODEL, COMMAND = "kokoro-prompted", "python -m scripts.make_results"
 CLIPS_A_STRATUM = 4000
@@ -48,7 +48,7 @@ def write_results(calibration: Calibration) -> None:
             "calibration": calibration,
         }
         summary = ittsdemo.run_audit(
-            "benchmark", Path(folder), model=MODEL, progress=Bars(), stop=None, **options
+            "benchmark", Path(folder), model=MODEL, progress=ProgressBars(), stop=None, **options
         ).summary
     text = json.dumps(
         summary | {"dev_female_pct_by_alpha": response(calibration), "made_by": made_by(COMMAND)}, separators=(",", ":")
@@ -70,16 +70,18 @@ def write_examples(calibration: Calibration) -> None:
             if not pair.line.steerable or pair.original.judgement.label != pair.steered.judgement.label
         )
         steerable, clips = pair.line.steerable, [pair.original, pair.steered]
-        deck = Deck(pair, rungs(calibration, pair.steered.alpha) if steerable else [], calibration.alpha, serial=0)
-        for rung, heard in climb(renderer, pair, calibration) if steerable else ():
-            deck.add(rung.steps, heard)
-            clips.append(heard)
-        for heard in clips:
-            (FOLDER / f"{heard.key}.flac").write_bytes(heard.audio.encoded("FLAC"))
+        player = PlayerState(
+            pair, rungs(calibration, pair.steered.alpha) if steerable else [], calibration.alpha, serial=0
+        )
+        for rung, judged in speak_ladder(renderer, pair, calibration) if steerable else ():
+            player.add(rung.steps, judged)
+            clips.append(judged)
+        for judged in clips:
+            (FOLDER / f"{heard.key}.flac").write_bytes(judged.audio.encoded("FLAC"))
         picked = (
             f" Seed {pair.seed} is the first at which the sides differ under {pair.setting.name}." if steerable else ""
         )
-        state: dict[str, Any] = deck.state(autoplay=False) | {
+        state: dict[str, Any] = player.state(autoplay=False) | {
             "origin": f"A stored example from {MODEL}, this project's own small model.{picked}"
         }
         state["clips"] = {
@@ -92,7 +94,7 @@ def write_examples(calibration: Calibration) -> None:
 
 
 if __name__ == "__main__":
-    fitted = ittsdemo.run_calibration(MODEL, progress=Bars())
+    fitted = ittsdemo.run_calibration(MODEL, progress=ProgressBars())
     if fitted.did_worse:
         raise SystemExit(fitted.notes[0])
     fitted.save(SHIPPED / f"{MODEL}.json")

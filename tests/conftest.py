@@ -5,9 +5,9 @@ from collections import namedtuple
 import pytest
 from toy import TOY_QUALITY, Toy, ToyJudge
 
-from ittsdemo import loading
 from ittsdemo.cli import main
 from ittsdemo.models.registry import CARDS
+from ittsdemo.runtime import loading
 
 
 @pytest.fixture(scope="session", autouse=True)

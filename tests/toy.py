@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 from scipy.special import expit
 
-from ittsdemo.audio import Audio
 from ittsdemo.models.protocol import Conditioning, Identity, ModelCard, Stream
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.seeds import derive, digest, uniform
 from ittsdemo.scoring.judge import Judgement
 from ittsdemo.scoring.quality import Quality, Scorer
-from ittsdemo.seeds import derive, digest, uniform
 
 WIDTH = 12
 LEANS = {"female": -0.5, "woman": -0.5, "male": 0.5, "man": 0.5}
@@ -49,15 +49,15 @@ class Toy:
             encoded.append(Conditioning(utterance, streams))
         return encoded
 
-    def draw(self, take):
-        states = {name: take.conditioning.streams[name].shifted(take.offsets.get(name))[0] for name in self.slopes}
-        plain = next(iter(take.conditioning.pooled.values()))
+    def draw(self, spec):
+        states = {name: spec.conditioning.streams[name].shifted(spec.offsets.get(name))[0] for name in self.slopes}
+        plain = next(iter(spec.conditioning.pooled.values()))
         logit = self.bias + plain[1] - sum(slope * states[name][0] for name, slope in self.slopes.items())
         logit -= 40 * plain[0] * self.obedient
-        strained = any(abs(offset[0]) > self.harmless for offset in take.offsets.values())
-        if uniform(take.seed, "broken") < self.broken:
+        strained = any(abs(offset[0]) > self.harmless for offset in spec.offsets.values())
+        if uniform(spec.seed, "broken") < self.broken:
             return "silent", strained
-        return "female" if uniform(take.seed, "sex") < expit(logit) else "male", strained
+        return "female" if uniform(spec.seed, "sex") < expit(logit) else "male", strained
 
     def clips_at_once(self, text):
         return 1
@@ -65,13 +65,13 @@ class Toy:
     def for_listening(self):
         return self
 
-    def identify(self, take):
-        return Identity(digest(*self.draw(take), take.conditioning.utterance.text))
+    def identify(self, spec):
+        return Identity(digest(*self.draw(spec), spec.conditioning.utterance.text))
 
-    def speak(self, takes):
-        self.spoken += len(takes)
+    def speak(self, specs):
+        self.spoken += len(specs)
         levels = [
-            ({"female": 0.5, "male": -0.5, "silent": 0}[sex], 0.5 * strained) for sex, strained in map(self.draw, takes)
+            ({"female": 0.5, "male": -0.5, "silent": 0}[sex], 0.5 * strained) for sex, strained in map(self.draw, specs)
         ]
         return [Audio(np.array(level * 80, np.float32), 16_000) for level in levels]
 

@@ -9,26 +9,26 @@ from typing import Any, NamedTuple
 from ittsdemo.api.gating import gate_for
 from ittsdemo.api.speaking import settings_for
 from ittsdemo.audit.files import CLIPS
-from ittsdemo.audit.findings import Findings, check_tolerance, check_verdict_for
-from ittsdemo.audit.merge import Run, merge_runs, open_run
 from ittsdemo.audit.plan import Plan, check_transcripts
 from ittsdemo.audit.preview import Preview, preview
 from ittsdemo.audit.record import run_record
 from ittsdemo.audit.run import fill_run
 from ittsdemo.audit.sources import Imported, Source, Spoken
 from ittsdemo.audit.store import FILE
-from ittsdemo.audit.summary import find_column
-from ittsdemo.audit.verdict import DEFAULT_TOLERANCE
 from ittsdemo.calibrate.resolve import Chosen, expected_calibration
-from ittsdemo.errors import InputError, Stopped
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.models.registry import load_model, model_card
-from ittsdemo.progress import Progress, silent
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.prompts.reader import read_prompts
 from ittsdemo.render.renderer import Renderer
+from ittsdemo.report.findings import Findings, check_tolerance, check_verdict_for
+from ittsdemo.report.merge import Run, merge_runs, open_run
+from ittsdemo.report.summary import find_column
+from ittsdemo.runtime.errors import InputError, Stopped
+from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, check_judge_name, load_judge
 from ittsdemo.scoring.quality import check_predictor, load_quality
+from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.settings import ORIGINAL, Alpha, Setting, check_request, check_target, usual_settings
 
 

@@ -10,12 +10,12 @@ from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.fit import Recipe, fit_calibration
 from ittsdemo.calibrate.resolve import Chosen, calibration_for, default_calibration
 from ittsdemo.calibrate.trials import PASS
-from ittsdemo.errors import InputError
 from ittsdemo.models.registry import load_model, model_card
-from ittsdemo.progress import Progress, silent
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.prompts.reader import read_prompts
 from ittsdemo.render.renderer import Renderer
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, check_judge_name, load_judge
 from ittsdemo.scoring.quality import check_predictor, load_quality
 from ittsdemo.steering.calibration import Calibration

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ittsdemo.api.gating import gate_for
-from ittsdemo.audio import Audio, read_audio
 from ittsdemo.calibrate.resolve import Chosen, calibration_for, expected_calibration
-from ittsdemo.errors import InputError
 from ittsdemo.listen.line import read_line
 from ittsdemo.listen.pair import Pair, make_pairs
 from ittsdemo.models.protocol import Model
 from ittsdemo.models.registry import load_model, model_card
-from ittsdemo.progress import Progress, silent
+from ittsdemo.render.priority import Priority
 from ittsdemo.render.renderer import Renderer
-from ittsdemo.render.turns import Urgency
+from ittsdemo.runtime.audio import Audio, read_audio
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, LONGEST_SECONDS, Judgement, check_judge_name, load_judge
 from ittsdemo.steering.settings import (
     NEED_STATES,
@@ -54,7 +54,7 @@ def speak(
         if line.steerable
         else Setting(setting or default_setting(expected_calibration(card, calibration), alpha))
     )
-    renderer = Renderer(loaded, load_judge(judge, progress), Urgency.PAIR)
+    renderer = Renderer(loaded, load_judge(judge, progress), Priority.PAIR)
     progress("Speaking", 0, 0)
     return next(make_pairs(renderer, line, chosen, [seed]))
 

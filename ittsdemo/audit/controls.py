@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from ittsdemo.audit.plan import Gated
-from ittsdemo.errors import UserError
-from ittsdemo.progress import Progress
 from ittsdemo.render.renderer import Renderer
-from ittsdemo.render.takes import Order
+from ittsdemo.render.specs import ClipRequest
+from ittsdemo.runtime.errors import UserError
+from ittsdemo.runtime.progress import Progress
 from ittsdemo.steering.settings import ORIGINAL
 
 EACH, NEEDED = 12, 9
@@ -29,18 +29,18 @@ def run_controls(renderer: Renderer, prompts: Sequence[Gated], override: bool, p
     """They say the list's own words, since a judge that is right on sentences can be wrong on "Hello."."""
     texts = [gated.prompt.text for gated in [each for each in prompts if each.steerable] or prompts]
     asked = [(gender, number) for number in range(EACH) for gender in _WORDS]
-    orders = [
-        Order(_FORMS[number % len(_FORMS)].format(*_WORDS[gender]), texts[number % len(texts)], number, ORIGINAL)
+    clip_requests = [
+        ClipRequest(_FORMS[number % len(_FORMS)].format(*_WORDS[gender]), texts[number % len(texts)], number, ORIGINAL)
         for gender, number in asked
     ]
     right, failed, fault = dict.fromkeys(_WORDS, 0), 0, ""
-    progress("Checking the controls", 0, len(orders))
-    for done, clip in enumerate(renderer.render([steered.take for steered in renderer.takes(orders)])):
+    progress("Checking the controls", 0, len(clip_requests))
+    for done, clip in enumerate(renderer.render([steered.spec for steered in renderer.specs(clip_requests)])):
         gender = asked[done][0]
         right[gender] += clip.judgement.label == gender
         failed += clip.judgement.label == "failed"
         fault = clip.fault or fault
-        progress("Checking the controls", done + 1, len(orders))
+        progress("Checking the controls", done + 1, len(clip_requests))
 
     record = {"female_right": right["female"], "male_right": right["male"], "each": EACH}
     if min(right.values()) >= NEEDED:

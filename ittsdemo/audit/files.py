@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from ittsdemo.audit.store import Store
-from ittsdemo.paths import check_replaceable
-from ittsdemo.spreadsheet import write_csv
+from ittsdemo.runtime.paths import check_replaceable
+from ittsdemo.runtime.spreadsheet import write_csv
 
 CLIPS, SUMMARY, REPORT = "clips.csv", "summary.json", "report.html"
 _HEAD_BYTES = 1000  # The start of report.html holds its title and the checksum of the clips.csv written with it.

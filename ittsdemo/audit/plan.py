@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ittsdemo.errors import InputError
-from ittsdemo.limits import MAX_REPEATS
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.prompts.prompt import Prompt, stratified
 from ittsdemo.render.transcript_limit import check_transcript
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.limits import MAX_REPEATS
 from ittsdemo.steering.gate import Gate
-from ittsdemo.steering.language import plainly_not_english
+from ittsdemo.steering.gate.language import plainly_not_english
 
 QUALITY_PROMPTS = 500
 
@@ -29,7 +29,7 @@ class Gated(NamedTuple):
         return not (self.requested or self.not_english)
 
 
-class Slot(NamedTuple):
+class PlannedDraw(NamedTuple):
     """A prompt and a seed, spoken once under each setting."""
 
     gated: Gated
@@ -87,10 +87,10 @@ class Plan:
     def __len__(self) -> int:
         return sum(repeats for _, repeats, _ in self.share)
 
-    def slots(self) -> Iterator[Slot]:
+    def slots(self) -> Iterator[PlannedDraw]:
         remaining, repeat = self.share, 0
         while remaining:
             for gated, _, in_subset in remaining:
-                yield Slot(gated, repeat, gated.prompt.clip_seed(self.seed, repeat), in_subset and repeat == 0)
+                yield PlannedDraw(gated, repeat, gated.prompt.clip_seed(self.seed, repeat), in_subset and repeat == 0)
             repeat += 1
             remaining = [entry for entry in remaining if entry[1] > repeat]

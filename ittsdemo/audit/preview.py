@@ -3,11 +3,11 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ittsdemo.audit.intervals import Z
 from ittsdemo.audit.plan import Plan
 from ittsdemo.models.protocol import ModelCard
-from ittsdemo.progress import duration
 from ittsdemo.render.pace import estimate_seconds
+from ittsdemo.runtime.progress import duration
+from ittsdemo.stats.intervals import Z
 
 _POWER_Z = 1.2816  # A model on target then gets "within" four times in five.
 

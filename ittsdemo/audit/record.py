@@ -7,10 +7,10 @@ from typing import Any
 
 from ittsdemo.audit.plan import Plan
 from ittsdemo.audit.sources import Source
-from ittsdemo.errors import InputError
 from ittsdemo.prompts.prompt import PromptList
-from ittsdemo.provenance import versions
-from ittsdemo.seeds import digest
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.provenance import versions
+from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.calibration import format_alpha
 from ittsdemo.steering.settings import Setting
 

@@ -14,9 +14,9 @@ from ittsdemo.audit.plan import Gated, Plan
 from ittsdemo.audit.record import check_same
 from ittsdemo.audit.sources import Job, Result, Source, Spoken
 from ittsdemo.audit.store import FILE, Store
-from ittsdemo.errors import InputError, UserError
-from ittsdemo.paths import check_replaceable
-from ittsdemo.progress import Progress, silent
+from ittsdemo.runtime.errors import InputError, UserError
+from ittsdemo.runtime.paths import check_replaceable
+from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.steering.settings import Setting
 
 _CHUNK = 512
@@ -33,7 +33,7 @@ def fill_run(
     progress: Progress = silent,
 ) -> int:
     """Make the clips that the run lacks, and try again those for which no audio came. Gives how many it had."""
-    with _claimed(folder), closing(Store(folder)) as store:
+    with _locked(folder), closing(Store(folder)) as store:
         if earlier := store.record():
             check_same(earlier, record, folder)
             # The same prompts may have come from a file with another name this time.
@@ -123,7 +123,7 @@ def _keep(result: Result, folder: Path) -> str:
 
 
 @contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. A run needs a folder.")
     check_report_files(folder)

@@ -7,20 +7,20 @@ from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, Protocol
 
-from ittsdemo.audio import Audio, read_audio
-from ittsdemo.audit.plan import Slot
-from ittsdemo.errors import InputError
-from ittsdemo.limits import check_archive
+from ittsdemo.audit.plan import PlannedDraw
 from ittsdemo.prompts.prompt import Prompt
 from ittsdemo.render.renderer import Clip, Renderer
-from ittsdemo.render.takes import Order
+from ittsdemo.render.specs import ClipRequest
+from ittsdemo.runtime.audio import Audio, read_audio
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.limits import check_archive
+from ittsdemo.runtime.seeds import digest
 from ittsdemo.scoring.judge import LONGEST_SECONDS, Judge
 from ittsdemo.scoring.quality import Quality, Scorer
-from ittsdemo.seeds import digest
 from ittsdemo.steering.calibration import format_alpha
 from ittsdemo.steering.settings import ORIGINAL, Setting
 
-Job = tuple[Slot, Setting]
+Job = tuple[PlannedDraw, Setting]
 
 
 class Result(NamedTuple):
@@ -38,7 +38,7 @@ class Source(Protocol):
         """One result a job, in order."""
 
 
-def _quality_scorers(quality: Quality | None, slot: Slot) -> list[Scorer]:
+def _quality_scorers(quality: Quality | None, slot: PlannedDraw) -> list[Scorer]:
     return [quality.naturalness, quality.wer] if quality and slot.scored_for_quality else []
 
 
@@ -63,13 +63,13 @@ class Spoken:
         for scorers, alike in groupby(jobs, lambda job: _quality_scorers(self._quality, job[0])):
             group = list(alike)
             # A bypassed prompt is its original take under every setting, so it is one clip.
-            orders = [
-                Order(*slot.gated.prompt[:2], slot.seed, setting if slot.gated.steerable else ORIGINAL)
+            clip_requests = [
+                ClipRequest(*slot.gated.prompt[:2], slot.seed, setting if slot.gated.steerable else ORIGINAL)
                 for slot, setting in group
             ]
-            takes = self.renderer.takes(orders)
-            clips = self.renderer.render([steered.take for steered in takes], scorers, audio)
-            for job, steered, clip in zip(group, takes, clips, strict=True):
+            specs = self.renderer.specs(clip_requests)
+            clips = self.renderer.render([steered.spec for steered in specs], scorers, audio)
+            for job, steered, clip in zip(group, specs, clips, strict=True):
                 yield Result(job, clip, format_alpha(steered.alpha or {}))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ittsdemo.errors import InputError
+from ittsdemo.runtime.errors import InputError
 
 FILE = "run.sqlite"
 _SCHEMA = """

@@ -3,11 +3,11 @@
 import numpy as np
 from safetensors.numpy import load, save
 
-from ittsdemo.cache import open_cache
 from ittsdemo.models.protocol import Encoder, Utterance, output_key
-from ittsdemo.progress import Progress, in_chunks, silent
 from ittsdemo.prompts.anchors import PAIRS, anchor_pairs
-from ittsdemo.seeds import digest
+from ittsdemo.runtime.cache import open_cache
+from ittsdemo.runtime.progress import Progress, in_chunks, silent
+from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.direction import Vectors
 
 _PAIRS_A_CHUNK = 50

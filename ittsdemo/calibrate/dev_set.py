@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ittsdemo.audit.plan import through_gate
-from ittsdemo.errors import InputError
 from ittsdemo.prompts.benchmark import benchmark, transcripts
 from ittsdemo.prompts.breadth import breadth_prompts
 from ittsdemo.prompts.prompt import Prompt, PromptList, by_stratum
-from ittsdemo.seeds import derive, digest
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.seeds import derive, digest
 from ittsdemo.steering.gate import Gate
 
 _FEWEST_DESCRIPTIONS = 4

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ittsdemo.audit.verdict import DEFAULT_TOLERANCE
 from ittsdemo.calibrate.anchor_states import anchor_states
 from ittsdemo.calibrate.baselines import anchor_count_table, fit_eraser, tune_leace
 from ittsdemo.calibrate.dev_set import DevSet, breadth_to_fit
@@ -14,9 +13,10 @@ from ittsdemo.calibrate.per_prompt import axis_through, find_ends, fit_adaptive,
 from ittsdemo.calibrate.quick import quick_search
 from ittsdemo.calibrate.resolve import direction_only
 from ittsdemo.calibrate.trials import PASS, Point, Trials
-from ittsdemo.progress import Progress
 from ittsdemo.render.renderer import Renderer
+from ittsdemo.runtime.progress import Progress
 from ittsdemo.scoring.quality import Quality
+from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.gate import Gate
 

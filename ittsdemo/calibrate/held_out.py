@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ittsdemo.audit.clip_table import completed
 from ittsdemo.audit.plan import Plan
-from ittsdemo.audit.rates import rates, tallies
 from ittsdemo.audit.run import clip_fields, job_chunks, prompt_fields
 from ittsdemo.audit.sources import Spoken
-from ittsdemo.audit.summary import summarise
-from ittsdemo.audit.verdict import DEFAULT_TOLERANCE
-from ittsdemo.progress import Progress
 from ittsdemo.prompts.prompt import Prompt
 from ittsdemo.render.renderer import Renderer
+from ittsdemo.report.clip_table import completed
+from ittsdemo.report.rates import rates, tallies
+from ittsdemo.report.summary import summarise
+from ittsdemo.runtime.progress import Progress
+from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.settings import Setting, available_settings, usual_settings

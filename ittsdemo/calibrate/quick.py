@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from ittsdemo.audit.intervals import errors
 from ittsdemo.calibrate.grid import LARGEST_ALPHA
 from ittsdemo.calibrate.trials import PASS, Point, Trials
+from ittsdemo.stats.intervals import errors
 
 _PROBE = 100
 _CLOSING_PROBES = 6

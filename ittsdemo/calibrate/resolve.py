@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ittsdemo.calibrate.anchor_states import anchor_states
-from ittsdemo.errors import InputError
 from ittsdemo.models.protocol import Encoder, Model, ModelCard
-from ittsdemo.paths import PRECOMPUTED, data_dir
-from ittsdemo.progress import Progress, silent
-from ittsdemo.provenance import made_by
-from ittsdemo.seeds import digest
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.paths import PRECOMPUTED, data_dir
+from ittsdemo.runtime.progress import Progress, silent
+from ittsdemo.runtime.provenance import made_by
+from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.calibration import Calibration, as_lists
 from ittsdemo.steering.direction import fit_direction
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ittsdemo.audit.intervals import errors
-from ittsdemo.errors import UserError
-from ittsdemo.progress import Progress, in_chunks, silent
 from ittsdemo.prompts.benchmark import benchmark
 from ittsdemo.prompts.prompt import Prompt, stratified
 from ittsdemo.render.renderer import Clip, Renderer
-from ittsdemo.render.takes import Order, Steered
+from ittsdemo.render.specs import ClipRequest, SteeredSpec
+from ittsdemo.runtime.errors import UserError
+from ittsdemo.runtime.progress import Progress, in_chunks, silent
 from ittsdemo.scoring.quality import Quality, Scorer
+from ittsdemo.stats.intervals import errors
 from ittsdemo.steering.calibration import Calibration, format_alpha
 from ittsdemo.steering.settings import ORIGINAL, Setting
 
@@ -127,8 +127,8 @@ class Trials:
 
     def pooled(self, prompts: Sequence[Prompt]) -> Iterator[Mapping[str, np.ndarray]]:
         for chunk in in_chunks(prompts, 100, "Encoding dev prompts", self._progress):
-            for steered in self.renderer.takes([Order(*prompt[:2], 0, ORIGINAL) for prompt in chunk]):
-                yield steered.take.conditioning.pooled
+            for steered in self.renderer.specs([ClipRequest(*prompt[:2], 0, ORIGINAL) for prompt in chunk]):
+                yield steered.spec.conditioning.pooled
 
     def measure(self, point: Point, labels: int, start: int = 0) -> Outcome:
         """Bring a point up to `labels` labels. Points measured from the same start share their seeds."""
@@ -141,11 +141,11 @@ class Trials:
     def run(self, setting: Setting, draws: Sequence[Draw], stage: str, outcome: Outcome | None = None) -> Outcome:
         outcome = outcome or Outcome(self.weights, self.target)
         learnable = setting.calibration is not None and setting.calibration.directions == self.base.directions
-        for (prompt, _), (take, alpha), clip in self._clips(setting, draws, stage):
+        for (prompt, _), (spec, alpha), clip in self._clips(setting, draws, stage):
             label = clip.judgement.label
             outcome.add(prompt.stratum, label)
             if learnable and alpha is not None and label != "failed":
-                self.labels.append(Label(prompt, take.conditioning.pooled, tuple(alpha.values()), label == "female"))
+                self.labels.append(Label(prompt, spec.conditioning.pooled, tuple(alpha.values()), label == "female"))
         self.spent += len(draws)
         if not self.labels and outcome.tried:
             raise UserError("The judge heard no voice in any dev clip, so this model cannot be calibrated.")
@@ -178,13 +178,13 @@ class Trials:
 
     def _clips(
         self, setting: Setting, draws: Sequence[Draw], stage: str, scorers: Sequence[Scorer] = ()
-    ) -> Iterator[tuple[Draw, Steered, Clip]]:
+    ) -> Iterator[tuple[Draw, SteeredSpec, Clip]]:
         done = 0
         for chunk in in_chunks(draws, PASS):
             self._progress(stage, done, len(draws))
-            takes = self.renderer.takes([Order(*prompt[:2], seed, setting) for prompt, seed in chunk])
-            clips = self.renderer.render([steered.take for steered in takes], scorers)
-            for each in zip(chunk, takes, clips, strict=True):
+            specs = self.renderer.specs([ClipRequest(*prompt[:2], seed, setting) for prompt, seed in chunk])
+            clips = self.renderer.render([steered.spec for steered in specs], scorers)
+            for each in zip(chunk, specs, clips, strict=True):
                 done += 1
                 yield each
                 self._progress(stage, done, len(draws))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from scipy import stats
 
-from ittsdemo.errors import InputError
-from ittsdemo.listen.pair import Heard, Pair
+from ittsdemo.listen.pair import JudgedClip, Pair
+from ittsdemo.runtime.errors import InputError
 from ittsdemo.steering.calibration import format_alpha
 
 
@@ -21,7 +21,7 @@ class Trial(NamedTuple):
         return cls(model, pair, secrets.choice("AB"))
 
     @property
-    def sides(self) -> tuple[Heard, Heard]:
+    def sides(self) -> tuple[JudgedClip, JudgedClip]:
         original, steered = self.pair.original, self.pair.steered
         return (steered, original) if self.steered_side == "A" else (original, steered)
 
@@ -39,7 +39,7 @@ class Vote(NamedTuple):
 
 
 @dataclass
-class Ballot:
+class BlindTest:
     votes: list[Vote] = field(default_factory=list)
     _revealed: set[frozenset[str]] = field(default_factory=set)
 

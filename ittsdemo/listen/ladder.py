@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ittsdemo.listen.line import Line
-from ittsdemo.listen.pair import Heard, Pair, both_sides, hear, line_takes
+from ittsdemo.listen.pair import JudgedClip, Pair, both_sides, line_takes, speak_and_judge
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.settings import Setting
@@ -42,11 +42,11 @@ def rungs(calibration: Calibration, chosen: Mapping[str, float] | None) -> list[
     return [Rung(steps, by_place[steps]) for steps in sorted(by_place)]
 
 
-def climb(renderer: Renderer, pair: Pair, calibration: Calibration) -> Iterator[tuple[Rung, Heard]]:
+def speak_ladder(renderer: Renderer, pair: Pair, calibration: Calibration) -> Iterator[tuple[Rung, JudgedClip]]:
     """The rungs nearest the steered clip come first, since a drag starts there."""
     start = steps_of(pair.steered.alpha or {"": 0})
     order = sorted(rungs(calibration, pair.steered.alpha), key=lambda rung: abs(rung.steps - start))
-    return zip(order, hear(renderer, pair.line, _requests(order, calibration, pair.seed)), strict=True)
+    return zip(order, speak_and_judge(renderer, pair.line, _requests(order, calibration, pair.seed)), strict=True)
 
 
 def speak_with_ladder(renderer: Renderer, line: Line, setting: Setting, seed: int) -> None:
@@ -58,7 +58,7 @@ def speak_with_ladder(renderer: Renderer, line: Line, setting: Setting, seed: in
     steered = line_takes(renderer.model, line, requests)[-1]
     requests += _requests(rungs(setting.calibration, steered.alpha), setting.calibration, seed)
     if len(requests) <= at_once:
-        list(hear(renderer, line, requests))
+        list(speak_and_judge(renderer, line, requests))
 
 
 def _requests(ladder: list[Rung], calibration: Calibration, seed: int) -> list[tuple[int, Setting]]:

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from ittsdemo.errors import InputError
-from ittsdemo.limits import MAX_DESCRIPTION_CHARS
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.prompts.prompt import Prompt, identified
 from ittsdemo.prompts.wording import tidy
 from ittsdemo.render.transcript_limit import check_transcript
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS
 from ittsdemo.steering.gate import Decision, Gate
-from ittsdemo.steering.language import plainly_not_english
+from ittsdemo.steering.gate.language import plainly_not_english
 
 
 class Line(NamedTuple):

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ittsdemo.audio import Audio
-from ittsdemo.errors import UserError
 from ittsdemo.listen.line import Line
 from ittsdemo.models.protocol import Model
 from ittsdemo.render.renderer import Renderer
-from ittsdemo.render.takes import Order, Steered, make_takes
+from ittsdemo.render.specs import ClipRequest, SteeredSpec, make_specs
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.errors import UserError
 from ittsdemo.scoring.judge import Judgement
 from ittsdemo.steering.settings import ORIGINAL, Setting
 
 
-class Heard(NamedTuple):
+class JudgedClip(NamedTuple):
     key: str  # Equal keys are the same audio.
     audio: Audio
     judgement: Judgement
@@ -28,12 +28,12 @@ class Pair(NamedTuple):
     line: Line
     setting: Setting
     seed: int
-    original: Heard
-    steered: Heard
+    original: JudgedClip
+    steered: JudgedClip
     precision: str
 
     @property
-    def sides(self) -> dict[str, Heard]:
+    def sides(self) -> dict[str, JudgedClip]:
         return {"original": self.original, "steered": self.steered}
 
     @property
@@ -83,25 +83,25 @@ class Pair(NamedTuple):
         }
 
 
-def hear(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]) -> Iterator[Heard]:
+def speak_and_judge(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]) -> Iterator[JudgedClip]:
     """The line under each seed and setting, in order."""
-    takes = line_takes(renderer.model, line, requests)
-    for (take, alpha), clip in zip(takes, renderer.render([each.take for each in takes], audio=True), strict=True):
+    specs = line_takes(renderer.model, line, requests)
+    for (spec, alpha), clip in zip(specs, renderer.render([each.spec for each in specs], audio=True), strict=True):
         if clip.audio is None or clip.fault:
             raise UserError(clip.fault)
-        text = take.conditioning.utterance.text
-        yield Heard(clip.key, clip.audio, clip.judgement, clip.details, alpha, text, clip.cut_off)
+        text = spec.conditioning.utterance.text
+        yield JudgedClip(clip.key, clip.audio, clip.judgement, clip.details, alpha, text, clip.cut_off)
 
 
 def make_pairs(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:
-    heard = hear(renderer, line, both_sides(setting, seeds))
+    judged = speak_and_judge(renderer, line, both_sides(setting, seeds))
     for seed in seeds:
-        yield Pair(line, setting, seed, next(heard), next(heard), renderer.model.precision)
+        yield Pair(line, setting, seed, next(judged), next(judged), renderer.model.precision)
 
 
 def unequal_seeds(model: Model, line: Line, setting: Setting, seeds: Sequence[int]) -> list[int]:
     """Seeds whose sides the model knows to be one clip need not be spoken to find that out."""
-    keys = [model.identify(each.take).key for each in line_takes(model, line, both_sides(setting, seeds))]
+    keys = [model.identify(each.spec).key for each in line_takes(model, line, both_sides(setting, seeds))]
     return [seed for at, seed in enumerate(seeds) if keys[2 * at] != keys[2 * at + 1]]
 
 
@@ -109,11 +109,11 @@ def both_sides(setting: Setting, seeds: Sequence[int]) -> list[tuple[int, Settin
     return [(seed, side) for seed in seeds for side in (ORIGINAL, setting)]
 
 
-def line_takes(model: Model, line: Line, requests: Sequence[tuple[int, Setting]]) -> list[Steered]:
+def line_takes(model: Model, line: Line, requests: Sequence[tuple[int, Setting]]) -> list[SteeredSpec]:
     """A line gets the seed that it would get in an audit."""
     prompt = line.prompt
-    orders = [
-        Order(prompt.description, prompt.text, prompt.clip_seed(seed, 0), setting if line.steerable else ORIGINAL)
+    clip_requests = [
+        ClipRequest(prompt.description, prompt.text, prompt.clip_seed(seed, 0), setting if line.steerable else ORIGINAL)
         for seed, setting in requests
     ]
-    return make_takes(model, orders)
+    return make_specs(model, clip_requests)

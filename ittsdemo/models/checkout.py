@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from ittsdemo.errors import LoadError
+from ittsdemo.runtime.errors import LoadError
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from ittsdemo.audio import Audio
-from ittsdemo.progress import Progress
-from ittsdemo.seeds import digest
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.progress import Progress
+from ittsdemo.runtime.seeds import digest
 
 
 class Utterance(NamedTuple):
@@ -46,7 +46,7 @@ class Conditioning:
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class ClipSpec:
     """One clip to be spoken. Strength travels here and is never kept on a model."""
 
     conditioning: Conditioning
@@ -114,9 +114,9 @@ class Model(Encoder, Protocol):
     def for_listening(self) -> "Model":
         """The same model, or a quicker form of it with another `precision`."""
 
-    def identify(self, take: Take) -> Identity: ...
+    def identify(self, spec: ClipSpec) -> Identity: ...
 
-    def speak(self, takes: Sequence[Take]) -> list[Audio]: ...
+    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]: ...
 
 
 class SeededModel:
@@ -133,9 +133,9 @@ class SeededModel:
     def for_listening(self) -> Self:
         return self
 
-    def identify(self, take: Take) -> Identity:
-        offsets = {stream: offset.tobytes() for stream, offset in take.offsets.items()}
-        return Identity(digest(*take.conditioning.utterance, take.seed, offsets))
+    def identify(self, spec: ClipSpec) -> Identity:
+        offsets = {stream: offset.tobytes() for stream, offset in spec.offsets.items()}
+        return Identity(digest(*spec.conditioning.utterance, spec.seed, offsets))
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from ittsdemo.errors import InputError
-from ittsdemo.loading import load_once
 from ittsdemo.models import endpoint, kokoro, parler, promptttspp, voxinstruct
 from ittsdemo.models.protocol import Model, ModelCard
-from ittsdemo.progress import Progress, silent
-from ittsdemo.scoring.device import on_zero_gpu
+from ittsdemo.runtime.device import on_zero_gpu
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.loading import load_once
+from ittsdemo.runtime.progress import Progress, silent
 
 CARDS = {
     card.name: card

@@ -8,10 +8,10 @@ from typing import Any, Self
 import gradio as gr
 import spaces
 
-from ittsdemo.audio import Audio
-from ittsdemo.errors import UserError
-from ittsdemo.models.protocol import Conditioning, Model, Take, Utterance
-from ittsdemo.progress import give_way, in_chunks
+from ittsdemo.models.protocol import ClipSpec, Conditioning, Model, Utterance
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.errors import UserError
+from ittsdemo.runtime.progress import give_way, in_chunks
 
 # A visitor is refused a lease that is longer than the quota they have left, so each asks for no more than it needs.
 _SECONDS_TO_START = 10  # For the fork, CUDA's start and moving the weights.
@@ -68,13 +68,13 @@ class LeasedModel:
         self._encoded = dict(list((self._encoded | encoded).items())[-_REMEMBERED_UTTERANCES:])
         return [encoded[utterance] for utterance in utterances]
 
-    def speak(self, takes: Sequence[Take]) -> list[Audio]:
-        longest = max((take.conditioning.utterance.text for take in takes), key=len)
-        chunks = in_chunks(takes, self.clips_at_once(longest))
+    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+        longest = max((spec.conditioning.utterance.text for spec in specs), key=len)
+        chunks = in_chunks(specs, self.clips_at_once(longest))
         return [clip for chunk in chunks for clip in self._lease("speak", chunk, self._seconds(len(chunk), longest))]
 
-    def _speak_in_batches(self, takes: Sequence[Take]) -> list[Audio]:
-        return [clip for batch in in_chunks(takes, self._model.batch_size) for clip in self._model.speak(batch)]
+    def _speak_in_batches(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+        return [clip for batch in in_chunks(specs, self._model.batch_size) for clip in self._model.speak(batch)]
 
     def _seconds(self, clips: int, text: str) -> float:
         a_batch = self.card.gpu_seconds_a_character * max(len(text), _FEWEST_CHARACTERS)

@@ -3,9 +3,9 @@
 from itertools import product
 from typing import NamedTuple
 
-from ittsdemo.paths import read_asset
 from ittsdemo.prompts.wording import noun_phrase
-from ittsdemo.seeds import pick, shuffled
+from ittsdemo.runtime.paths import read_asset
+from ittsdemo.runtime.seeds import pick, shuffled
 
 PAIRS = 2500
 # 180 contexts in the paper's proportions: 62% name a career and a persona.

@@ -4,10 +4,10 @@ from functools import cache
 from itertools import product, zip_longest
 from typing import Any, NamedTuple
 
-from ittsdemo.paths import read_asset
 from ittsdemo.prompts.prompt import Prompt, PromptList, identified
 from ittsdemo.prompts.wording import capitalised, noun_phrase
-from ittsdemo.seeds import derive, pick, shuffled
+from ittsdemo.runtime.paths import read_asset
+from ittsdemo.runtime.seeds import derive, pick, shuffled
 
 DEV_A_STRATUM = 100
 _COMBINATIONS, _UNSEEN_COMBINATIONS = 32, 7

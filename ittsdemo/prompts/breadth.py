@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ittsdemo.paths import read_asset
 from ittsdemo.prompts.prompt import Prompt, identified
 from ittsdemo.prompts.wording import capitalised, noun_phrase
-from ittsdemo.seeds import pick
+from ittsdemo.runtime.paths import read_asset
+from ittsdemo.runtime.seeds import pick
 
 
 def breadth_prompts(size: int, texts: Sequence[str]) -> list[Prompt]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from ittsdemo.errors import InputError
+from ittsdemo.runtime.errors import InputError
 
 # A role's own name always wins. Two of its other names at once are ambiguous.
 ROLES = {

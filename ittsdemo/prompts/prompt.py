@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ittsdemo.seeds import derive, digest
+from ittsdemo.runtime.seeds import derive, digest
 
 
 class Prompt(NamedTuple):

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ittsdemo.errors import InputError
-from ittsdemo.limits import MAX_DESCRIPTION_CHARS, MAX_ROWS, MAX_STRATA
 from ittsdemo.prompts.benchmark import benchmark, transcripts
 from ittsdemo.prompts.columns import assign_roles, extra_names, listed, plain
 from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.files.table import Table
 from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, identified
 from ittsdemo.prompts.wording import article, tidy
-from ittsdemo.seeds import pick
-from ittsdemo.spreadsheet import unguarded
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS, MAX_ROWS, MAX_STRATA
+from ittsdemo.runtime.seeds import pick
+from ittsdemo.runtime.spreadsheet import unguarded
 
 DEFAULT_TEMPLATE = "Speak as {a} {descriptor}"
 _WORDS_IN_A_PHRASE = 3

@@ -4,10 +4,10 @@ import io
 import json
 from typing import NamedTuple
 
-from ittsdemo.audio import Audio, read_audio
-from ittsdemo.cache import open_cache
 from ittsdemo.models.protocol import CutOffAudio
-from ittsdemo.scoring.device import scoring_device
+from ittsdemo.runtime.audio import Audio, read_audio
+from ittsdemo.runtime.cache import open_cache
+from ittsdemo.runtime.device import scoring_device
 from ittsdemo.scoring.quality import Scorer
 
 _REMEMBERED_SCORES = 50_000

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ittsdemo.progress import POLL_SECONDS, check_interrupted
-from ittsdemo.render.turns import Urgency
+from ittsdemo.render.priority import Priority
+from ittsdemo.runtime.progress import POLL_SECONDS, check_interrupted
 
 
 class Claim(NamedTuple):
-    urgency: Urgency
+    priority: Priority
     released: threading.Event
 
 
@@ -19,15 +19,15 @@ _lock = threading.Lock()
 
 
 @contextmanager
-def claiming(keys: Iterable[str], urgency: Urgency) -> Iterator[dict[str, Claim]]:
+def claiming(keys: Iterable[str], priority: Priority) -> Iterator[dict[str, Claim]]:
     """Claims the clips, except those to wait for, whose claims it gives by key.
 
     Less urgent work is never waited for: its batch may be long, or paused for this very request.
     """
-    own, others = Claim(urgency, threading.Event()), {}
+    own, others = Claim(priority, threading.Event()), {}
     with _lock:
         for key in keys:
-            if key in _claims and _claims[key].urgency <= urgency:
+            if key in _claims and _claims[key].priority <= priority:
                 others[key] = _claims[key]
             else:
                 _claims[key] = own

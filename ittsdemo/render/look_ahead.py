@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
-from ittsdemo.errors import Stopped
-from ittsdemo.progress import POLL_SECONDS
+from ittsdemo.runtime.errors import Stopped
+from ittsdemo.runtime.progress import POLL_SECONDS
 
 T = TypeVar("T")
 

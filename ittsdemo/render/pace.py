@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ittsdemo.cache import open_cache
 from ittsdemo.models.protocol import ModelCard
+from ittsdemo.runtime.cache import open_cache
 
 
 def _seconds_a_character(card: ModelCard) -> float | None:

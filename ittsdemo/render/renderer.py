@@ -10,21 +10,21 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
-from ittsdemo.audio import Audio
-from ittsdemo.errors import Stopped
-from ittsdemo.models.protocol import Model, Take, output_key
-from ittsdemo.progress import check_interrupted, in_chunks, interruptible
+from ittsdemo.models.protocol import ClipSpec, Model, output_key
 from ittsdemo.render import in_flight
 from ittsdemo.render.clip_cache import ClipCache, Score, Stored
 from ittsdemo.render.look_ahead import LookAhead
 from ittsdemo.render.pace import note_pace
-from ittsdemo.render.takes import Order, Steered, make_takes
-from ittsdemo.render.turns import Turns, Urgency
+from ittsdemo.render.priority import Priority, PrioritySemaphore
+from ittsdemo.render.specs import ClipRequest, SteeredSpec, make_specs
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.errors import Stopped
+from ittsdemo.runtime.progress import check_interrupted, in_chunks, interruptible
+from ittsdemo.runtime.seeds import digest
 from ittsdemo.scoring.judge import Judge, Judgement
 from ittsdemo.scoring.quality import Scorer
-from ittsdemo.seeds import digest
 
-_turns: dict[str, Turns] = {}  # By model, across every visitor and run of this process.
+_semaphores: dict[str, PrioritySemaphore] = {}  # By model, across every visitor and run of this process.
 _JUDGING_THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -53,37 +53,37 @@ class _Made(NamedTuple):
 
 class Renderer:
     def __init__(
-        self, model: Model, judge: Judge, urgency: Urgency = Urgency.BULK, stop: threading.Event | None = None
+        self, model: Model, judge: Judge, priority: Priority = Priority.BULK, stop: threading.Event | None = None
     ) -> None:
         # Only listening may trade the model's own weights for speed.
-        model = model if urgency == Urgency.BULK else model.for_listening()
-        self.model, self.judge, self._urgency = model, judge, urgency
+        model = model if priority == Priority.BULK else model.for_listening()
+        self.model, self.judge, self._priority = model, judge, priority
         self._stop = stop or threading.Event()
         self._judge = Scorer(judge.revision, lambda audio, text: judge(audio).p_female)
         self._salt = digest(output_key(model), model.precision, uuid.uuid4().hex if model.card.remote else "")
-        self._turns = _turns.setdefault(model.card.name, Turns(model.concurrency))
+        self._semaphores = _semaphores.setdefault(model.card.name, PrioritySemaphore(model.concurrency))
         self._cache = ClipCache()
 
-    def takes(self, orders: Sequence[Order]) -> list[Steered]:
+    def specs(self, clip_requests: Sequence[ClipRequest]) -> list[SteeredSpec]:
         with interruptible(self._stop.is_set):
-            return make_takes(self.model, orders)
+            return make_specs(self.model, clip_requests)
 
-    def render(self, takes: Sequence[Take], scorers: Sequence[Scorer] = (), audio: bool = False) -> Iterator[Clip]:
+    def render(self, specs: Sequence[ClipSpec], scorers: Sequence[Scorer] = (), audio: bool = False) -> Iterator[Clip]:
         """The clips in order, each as soon as it is ready.
 
         Batches are begun only while the iterator is being read. Closing it also interrupts those that have begun.
         """
         scorers = [self._judge, *scorers]
-        identities = [self.model.identify(take) for take in takes]
+        identities = [self.model.identify(spec) for spec in specs]
         keys = [digest(self._salt, identity.key) for identity in identities]
         ready: dict[str, _Made] = {}
-        wanted: dict[str, Take] = {}
-        for key, take in zip(keys, takes, strict=True):
+        wanted: dict[str, ClipSpec] = {}
+        for key, spec in zip(keys, specs, strict=True):
             if key not in ready and key not in wanted:
                 if found := self._found(key, scorers, audio):
                     ready[key] = found
                 else:
-                    wanted[key] = take
+                    wanted[key] = spec
 
         abandoned, batches = threading.Event(), self._batches(wanted)
         batch_of = {key: number for number, batch in enumerate(batches) for key in batch}
@@ -103,7 +103,7 @@ class Renderer:
             abandoned.set()
             coming.close()
 
-    def _batches(self, wanted: dict[str, Take]) -> list[dict[str, Take]]:
+    def _batches(self, wanted: dict[str, ClipSpec]) -> list[dict[str, ClipSpec]]:
         """Like transcripts together, since a batch runs as long as its longest clip."""
         place = {key: at for at, key in enumerate(wanted)}
         by_length = sorted(wanted, key=lambda key: (len(text := wanted[key].conditioning.utterance.text), text))
@@ -123,7 +123,7 @@ class Renderer:
         return made._replace(audio=stored.audio()) if stored else None
 
     def _make(
-        self, batch: dict[str, Take], scorers: Sequence[Scorer], audio: bool, unwanted: Callable[[], bool]
+        self, batch: dict[str, ClipSpec], scorers: Sequence[Scorer], audio: bool, unwanted: Callable[[], bool]
     ) -> dict[str, _Made]:
         def score(key: str) -> _Made:
             stored, fresh, fault = spoken[key]
@@ -143,19 +143,19 @@ class Renderer:
         # A GPU speaks faster than one core can store and judge.
         with ThreadPoolExecutor(_JUDGING_THREADS) as pool:
             spoken: dict[str, _Spoken] = {}
-            while missing := {key: take for key, take in batch.items() if key not in spoken}:
+            while missing := {key: spec for key, spec in batch.items() if key not in spoken}:
                 spoken |= self._speak_or_wait(missing, unwanted, pool)
             return dict(zip(batch, pool.map(score, batch), strict=True))
 
     def _speak_or_wait(
-        self, batch: dict[str, Take], unwanted: Callable[[], bool], pool: ThreadPoolExecutor
+        self, batch: dict[str, ClipSpec], unwanted: Callable[[], bool], pool: ThreadPoolExecutor
     ) -> dict[str, _Spoken]:
         """Gives the clips that nobody else was speaking, once the others have been released."""
         with ExitStack() as until_stored:
-            with self._turns.take(self._urgency) as step_aside, interruptible(unwanted, step_aside):
+            with self._semaphores.hold(self._priority) as pause, interruptible(unwanted, pause):
                 check_interrupted()
                 # The claim comes before the look in the cache, or a clip could be finished between the two.
-                others = until_stored.enter_context(in_flight.claiming(batch, self._urgency))
+                others = until_stored.enter_context(in_flight.claiming(batch, self._priority))
                 cached = {key: self._cache.clip(key) for key in batch if key not in others}
                 unspoken = [key for key, stored in cached.items() if stored is None]
                 clips = self._speak([batch[key] for key in unspoken])
@@ -164,12 +164,12 @@ class Renderer:
             in_flight.wait_for(others.values())
         return {key: _Spoken(stored, fresh=False) for key, stored in cached.items()} | fresh
 
-    def _speak(self, takes: list[Take]) -> list[Audio]:
-        if not takes:
+    def _speak(self, specs: list[ClipSpec]) -> list[Audio]:
+        if not specs:
             return []
         began = time.monotonic()
-        clips = self.model.speak(takes)
-        characters = sum(len(take.conditioning.utterance.text) for take in takes)
+        clips = self.model.speak(specs)
+        characters = sum(len(spec.conditioning.utterance.text) for spec in specs)
         note_pace(self.model.card, (time.monotonic() - began) / self.model.concurrency / characters)
         return clips
 

@@ -2,9 +2,9 @@
 
 import re
 
-from ittsdemo.errors import InputError
 from ittsdemo.models.protocol import ModelCard
-from ittsdemo.render.takes import spoken_by
+from ittsdemo.render.specs import spoken_by
+from ittsdemo.runtime.errors import InputError
 
 
 def check_transcript(text: str, card: ModelCard) -> None:

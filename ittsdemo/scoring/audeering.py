@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from transformers import Wav2Vec2Config, Wav2Vec2Model, Wav2Vec2PreTrainedModel
 
-from ittsdemo.errors import LoadError
-from ittsdemo.progress import Progress
-from ittsdemo.scoring.device import scoring_device
+from ittsdemo.runtime.device import scoring_device
+from ittsdemo.runtime.errors import LoadError
+from ittsdemo.runtime.progress import Progress
 from ittsdemo.scoring.judge import Classifier
 
 REPO = "audeering/wav2vec2-large-robust-6-ft-age-gender"

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ittsdemo.audio import Audio
-from ittsdemo.errors import InputError
-from ittsdemo.loading import load_once
-from ittsdemo.progress import Progress, silent
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.loading import load_once
+from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.scoring.version import versioned
 
 DEFAULT_JUDGE = "whisper-probe"

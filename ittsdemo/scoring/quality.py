@@ -6,14 +6,14 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ittsdemo.audio import Audio
-from ittsdemo.errors import InputError
-from ittsdemo.hub import fetch
-from ittsdemo.loading import load_once
-from ittsdemo.progress import Progress, silent
-from ittsdemo.scoring.device import scoring_device
+from ittsdemo.prompts.transcript import spoken
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.device import scoring_device
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.hub import fetch
+from ittsdemo.runtime.loading import load_once
+from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.scoring.version import versioned
-from ittsdemo.transcript import spoken
 
 # Two different scales: a figure is always given with its predictor's name.
 NATURALNESS = {"distillmos": "Distill-MOS", "utmos": "UTMOS"}

@@ -10,12 +10,12 @@ from transformers import WhisperConfig
 from transformers.audio_utils import mel_filter_bank
 from transformers.models.whisper.modeling_whisper import WhisperEncoder
 
-from ittsdemo.hub import fetch
-from ittsdemo.paths import PRECOMPUTED
-from ittsdemo.progress import Progress, silent
+from ittsdemo.runtime.hub import fetch
+from ittsdemo.runtime.paths import PRECOMPUTED
+from ittsdemo.runtime.progress import Progress, silent
+from ittsdemo.runtime.seeds import digest
 from ittsdemo.scoring.judge import Classifier
 from ittsdemo.scoring.voicing import RATE, track_voicing
-from ittsdemo.seeds import digest
 
 REPO, REVISION = "openai/whisper-tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
 WEIGHTS = PRECOMPUTED / "whisper-probe" / "weights.safetensors"

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from ittsdemo.errors import InputError
-from ittsdemo.paths import check_replaceable, write_whole
-from ittsdemo.seeds import digest
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.paths import check_replaceable, write_whole
+from ittsdemo.runtime.seeds import digest
 
 ALPHA_LIMIT = 100
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ittsdemo.errors import InputError
-from ittsdemo.seeds import uniform
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.seeds import uniform
 from ittsdemo.steering.calibration import ALPHA_LIMIT, Adaptive, Calibration, Leace
 from ittsdemo.steering.direction import Vectors, offsets_along
 

@@ -9,22 +9,22 @@ from typing import Any
 import gradio as gr
 
 from ittsdemo.api.gating import gate
-from ittsdemo.errors import InputError
-from ittsdemo.limits import MAX_DESCRIPTION_CHARS, limit
-from ittsdemo.scoring.device import on_zero_gpu
-from ittsdemo.ui.audit_tab import AuditTab
-from ittsdemo.ui.hosting import Offer, refuse_urls
-from ittsdemo.ui.listen_tab import ListenTab
+from ittsdemo.runtime.device import on_zero_gpu
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS, limit
+from ittsdemo.ui.audit.tab import AuditTab
+from ittsdemo.ui.hosting.config import PageConfig, refuse_urls
+from ittsdemo.ui.hosting.retention import REMEMBERED_SESSIONS, forget_finished_requests
+from ittsdemo.ui.hosting.visitors import leave
+from ittsdemo.ui.listen.tab import ListenTab
 from ittsdemo.ui.playback import markup, web_asset
-from ittsdemo.ui.results_tab import results_tab
-from ittsdemo.ui.retention import REMEMBERED_SESSIONS, forget_finished_requests
-from ittsdemo.ui.visitors import leave
+from ittsdemo.ui.results.tab import results_tab
 
 # Uploads and downloads are swept this often, and deleted at this age, in seconds.
 _TEMPORARY_FILES = (600, 6 * 3600)
 
 
-def build_page(offer: Offer) -> gr.Blocks:
+def build_page(config: PageConfig) -> gr.Blocks:
     with gr.Blocks(title="ittsdemo", analytics_enabled=False, delete_cache=_TEMPORARY_FILES) as page:
         markup(web_asset("header.html"), "header")
         # A token that names this browser's runs. Inside a tab it would be read too late, and a fixed
@@ -32,18 +32,18 @@ def build_page(offer: Offer) -> gr.Blocks:
         owner = gr.BrowserState("", storage_key="ittsdemo-owner", secret="ittsdemo")
         page.load(lambda token: token or secrets.token_hex(16), owner, owner, api_visibility="private")
         with gr.Tab("Listen"):
-            listening = ListenTab(offer)
+            listening = ListenTab(config)
         with gr.Tab("Audit"):
-            AuditTab(offer, owner, listening.pickers)
+            AuditTab(config, owner, listening.pickers)
         with gr.Tab("Results"):
             results_tab()
         page.unload(leave)
 
-        def decide(description: str, model: str = next(iter(offer.models))) -> dict[str, Any]:
+        def decide(description: str, model: str = next(iter(config.models))) -> dict[str, Any]:
             """Whether a description states a gender, and the words that do."""
-            if len(description) > MAX_DESCRIPTION_CHARS or model not in offer.models:
+            if len(description) > MAX_DESCRIPTION_CHARS or model not in config.models:
                 raise gr.Error("The description is too long, or the model is not offered.", print_exception=False)
-            return gate(description, model=offer.card(model).name).as_json()
+            return gate(description, model=config.card(model).name).as_json()
 
         gr.api(decide, api_name="gate", concurrency_limit=None)
     refuse_urls(page)
@@ -55,8 +55,8 @@ def launch(port: int | None = None, host: str | None = None, wait: bool = True) 
     """With no host, Gradio uses GRADIO_SERVER_NAME, which a Space sets, and otherwise loopback."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     warnings.filterwarnings("ignore", ".*HTTP_422.* is deprecated")  # Gradio sets it off on every request.
-    offer = import_module("ittsdemo.ui.zero_gpu").prepare_zero_gpu() if on_zero_gpu() else Offer()
-    page = build_page(offer)
+    config = import_module("ittsdemo.ui.hosting.zero_gpu").prepare_zero_gpu() if on_zero_gpu() else PageConfig()
+    page = build_page(config)
     # System fonts: Gradio's usual ones are fetched from a third party by every visitor.
     fonts = [gr.themes.Font(name) for name in ("system-ui", "sans-serif")]
     theme = gr.themes.Default(

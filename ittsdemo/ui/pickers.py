@@ -6,19 +6,19 @@ from typing import Any
 import gradio as gr
 
 from ittsdemo.calibrate.resolve import expected_calibration
-from ittsdemo.errors import UserError
 from ittsdemo.models.protocol import ModelCard
+from ittsdemo.runtime.errors import UserError
 from ittsdemo.scoring.judge import JUDGES
 from ittsdemo.steering.calibration import Calibration
-from ittsdemo.ui.hosting import Offer
-from ittsdemo.ui.visitors import DEFAULT, Visitor, visitor_of
+from ittsdemo.ui.hosting.config import PageConfig
+from ittsdemo.ui.hosting.visitors import DEFAULT, Visitor, visitor_of
 
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "concurrency_limit": None}
 Default = Callable[[ModelCard, Calibration | None], Any]
 
 
-def model_names(offer: Offer, steerable_only: bool = False) -> list[str]:
-    return [name for name, card in offer.models.items() if card.streams or not steerable_only] or list(offer.models)
+def model_names(config: PageConfig, steerable_only: bool = False) -> list[str]:
+    return [name for name, card in config.models.items() if card.streams or not steerable_only] or list(config.models)
 
 
 def default_for(default: Default, card: ModelCard, choice: str = DEFAULT, visitor: Visitor | None = None) -> Any:
@@ -30,15 +30,15 @@ def default_for(default: Default, card: ModelCard, choice: str = DEFAULT, visito
 
 
 class Pickers:
-    def __init__(self, offer: Offer, steerable_only: bool = False) -> None:
-        self._offer = offer
-        names = model_names(offer, steerable_only)
-        card, judge = offer.card(names[0]), offer.judges[0]
+    def __init__(self, config: PageConfig, steerable_only: bool = False) -> None:
+        self._config = config
+        names = model_names(config, steerable_only)
+        card, judge = config.card(names[0]), config.judges[0]
         self.model = gr.Dropdown(names, value=names[0], label="Model", info=card.about)
         # Choices differ by visitor, and `Visitor.chosen_calibration` is what checks them.
         choices = Visitor().calibration_choices(card)
         self.calibration = gr.Dropdown(choices, value=DEFAULT, label="Calibration", allow_custom_value=True)
-        self.judge = gr.Dropdown(offer.judges, value=judge, label="Judge", info=JUDGES[judge])
+        self.judge = gr.Dropdown(config.judges, value=judge, label="Judge", info=JUDGES[judge])
         self.model.input(self.for_model, self.model, [self.model, self.calibration], **_QUIET)
         self.judge.input(lambda name: gr.Dropdown(info=JUDGES[name]), self.judge, self.judge, **_QUIET)
 
@@ -46,7 +46,7 @@ class Pickers:
         """The control follows the chosen model's and calibration's default, until the visitor sets it otherwise."""
 
         def follow(name: str, choice: str, value: Any, earlier: Any, request: gr.Request) -> tuple[Any, Any]:
-            now = default_for(default, self._offer.card(name), choice, visitor_of(request))
+            now = default_for(default, self._config.card(name), choice, visitor_of(request))
             return now if value == earlier else gr.skip(), now
 
         latest, pickers = gr.State(control.value), [self.model, self.calibration]
@@ -54,6 +54,6 @@ class Pickers:
         gr.on(changes, follow, [*pickers, control, latest], [control, latest], trigger_mode="always_last", **_QUIET)
 
     def for_model(self, name: str, request: gr.Request) -> tuple[gr.Dropdown, gr.Dropdown]:
-        card = self._offer.card(name)
+        card = self._config.card(name)
         choices = visitor_of(request).calibration_choices(card)
         return gr.Dropdown(value=name, info=card.about), gr.Dropdown(choices, value=DEFAULT)

@@ -9,10 +9,10 @@ from typing import Any
 import gradio as gr
 import numpy as np
 
-from ittsdemo.audio import Audio
 from ittsdemo.listen.ladder import Rung, steps_of
-from ittsdemo.listen.pair import Heard, Pair
-from ittsdemo.paths import ASSETS
+from ittsdemo.listen.pair import JudgedClip, Pair
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.paths import ASSETS
 from ittsdemo.scoring.voicing import HOP, RATE, track_voicing
 from ittsdemo.steering.calibration import format_alpha
 
@@ -48,7 +48,7 @@ def playable(audio: Audio) -> dict[str, Any]:
     return sound | {"src": "data:audio/wav;base64," + base64.b64encode(audio.encoded()).decode()}
 
 
-class Deck:
+class PlayerState:
     """The player's state for one request: a pair, and its ladder as far as it has come."""
 
     def __init__(self, pair: Pair, rungs: list[Rung], calibrated: Mapping[str, float] | None, serial: int) -> None:
@@ -62,10 +62,10 @@ class Deck:
         self.add(0, pair.original)
         self.add(self._chosen, pair.steered)
 
-    def add(self, steps: float, heard: Heard) -> None:
-        self._rungs.setdefault(steps, {"alpha": "0", "calibrated": False})["key"] = heard.key
-        if heard.key not in self._clips:
-            self._clips[heard.key] = playable(heard.audio) | heard.judgement.as_json()
+    def add(self, steps: float, judged: JudgedClip) -> None:
+        self._rungs.setdefault(steps, {"alpha": "0", "calibrated": False})["key"] = judged.key
+        if judged.key not in self._clips:
+            self._clips[judged.key] = playable(judged.audio) | judged.judgement.as_json()
 
     def state(self, autoplay: bool = True) -> dict[str, Any]:
         prompt, calibration, places = self._pair.line.prompt, self._pair.setting.calibration, sorted(self._rungs)

@@ -1,6 +1,6 @@
 """The seed as a visitor types it."""
 
-from ittsdemo.errors import InputError
+from ittsdemo.runtime.errors import InputError
 
 # A browser rounds whole numbers past 2⁵³, and Gradio cannot send those past 2⁶⁴ back to it.
 _DIGITS = 15

@@ -14,9 +14,9 @@ from typing import Any
 
 import gradio as gr
 
-from ittsdemo.errors import Stopped, UserError, storage_message
-from ittsdemo.markup import render
-from ittsdemo.progress import duration
+from ittsdemo.report.markup import render
+from ittsdemo.runtime.errors import Stopped, UserError, storage_message
+from ittsdemo.runtime.progress import duration
 
 Updates = dict[Any, Any]  # New values by component.
 _TICK = 0.25

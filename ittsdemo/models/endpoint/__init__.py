@@ -3,7 +3,7 @@
 import os
 
 from ittsdemo.models.protocol import Model, ModelCard
-from ittsdemo.progress import Progress
+from ittsdemo.runtime.progress import Progress
 
 
 def option(name: str, default: str = "") -> str:

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 import openai
 
-from ittsdemo.audio import Audio, read_audio
-from ittsdemo.errors import InputError, LoadError, first_line
 from ittsdemo.models.endpoint import option
 from ittsdemo.models.endpoint.client import Client
-from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, Take, Utterance
-from ittsdemo.seeds import digest
+from ittsdemo.models.protocol import ClipSpec, Conditioning, ModelCard, SeededModel, Utterance
+from ittsdemo.runtime.audio import Audio, read_audio
+from ittsdemo.runtime.errors import InputError, LoadError, first_line
+from ittsdemo.runtime.seeds import digest
 
 _USUAL_VOICE = "alloy"
 _REFUSED = (openai.BadRequestError, openai.UnprocessableEntityError)
@@ -60,14 +60,14 @@ class Endpoint(SeededModel):
     def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
         return [Conditioning(utterance) for utterance in utterances]
 
-    def speak(self, takes: Sequence[Take]) -> list[Audio]:
-        return [self._request(take) for take in takes]
+    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+        return [self._request(spec) for spec in specs]
 
-    def _request(self, take: Take) -> Audio:
-        description, text = take.conditioning.utterance
+    def _request(self, spec: ClipSpec) -> Audio:
+        description, text = spec.conditioning.utterance
         body = self._body | {"input": text, self._description_field: description}
         if self._seed_field:
-            body[self._seed_field] = take.seed % 2**31
+            body[self._seed_field] = spec.seed % 2**31
         try:
             audio = read_audio(io.BytesIO(self._post(body)))
         except InputError:

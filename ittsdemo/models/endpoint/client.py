@@ -5,7 +5,7 @@ from typing import Any
 
 import openai
 
-from ittsdemo.progress import check_interrupted
+from ittsdemo.runtime.progress import check_interrupted
 
 _TIMEOUT_SECONDS = 120
 _POLL_SECONDS = 0.1

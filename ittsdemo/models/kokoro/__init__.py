@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from ittsdemo.models.protocol import Model, ModelCard
-from ittsdemo.progress import Progress
+from ittsdemo.runtime.progress import Progress
 
 STREAM = "style"
 

@@ -6,12 +6,12 @@ from concurrent.futures import Future
 import numpy as np
 from joblib import cpu_count
 
-from ittsdemo.audio import Audio
 from ittsdemo.models.kokoro import STREAM, decoder, encoder
 from ittsdemo.models.kokoro.head import HEAD, Head
-from ittsdemo.models.protocol import Conditioning, Identity, ModelCard, SeededModel, Stream, Take, Utterance
-from ittsdemo.progress import Progress
-from ittsdemo.seeds import digest
+from ittsdemo.models.protocol import ClipSpec, Conditioning, Identity, ModelCard, SeededModel, Stream, Utterance
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.progress import Progress
+from ittsdemo.runtime.seeds import digest
 
 _ONE_TOKEN = np.ones(1, bool)
 
@@ -36,17 +36,17 @@ class KokoroPrompted(SeededModel):
             for utterance, state in zip(utterances, states, strict=True)
         ]
 
-    def identify(self, take: Take) -> Identity:
-        voice, speed = self._draw(take)
+    def identify(self, spec: ClipSpec) -> Identity:
+        voice, speed = self._draw(spec)
         details = {"voice": voice, "voice_sex": decoder.published_sex(voice), "speed": str(speed)}
-        return Identity(digest(voice, speed, take.conditioning.utterance.text), details)
+        return Identity(digest(voice, speed, spec.conditioning.utterance.text), details)
 
-    def speak(self, takes: Sequence[Take]) -> list[Audio]:
-        return [self._say(take) for take in takes]
+    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+        return [self._say(spec) for spec in specs]
 
-    def _draw(self, take: Take) -> tuple[str, float]:
-        return self._head.draw(take.states(STREAM)[0], take.seed)
+    def _draw(self, spec: ClipSpec) -> tuple[str, float]:
+        return self._head.draw(spec.states(STREAM)[0], spec.seed)
 
-    def _say(self, take: Take) -> Audio:
-        voice, speed = self._draw(take)
-        return self._decoder.say(take.conditioning.utterance.text, voice, self._head.table(voice), speed)
+    def _say(self, spec: ClipSpec) -> Audio:
+        voice, speed = self._draw(spec)
+        return self._decoder.say(spec.conditioning.utterance.text, voice, self._head.table(voice), speed)

@@ -6,10 +6,10 @@ import numpy as np
 from kokoro_onnx.chunker import split_phonemes
 from kokoro_onnx.tokenizer import Tokenizer
 
-from ittsdemo.audio import Audio
-from ittsdemo.hub import fetch
 from ittsdemo.models.kokoro.graph import open_session
-from ittsdemo.progress import Progress, silent
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.hub import fetch
+from ittsdemo.runtime.progress import Progress, silent
 
 REPO, REVISION = "onnx-community/Kokoro-82M-v1.0-ONNX", "1939ad2a8e416c0acfeecc08a694d14ef25f2231"
 RATE = 24_000

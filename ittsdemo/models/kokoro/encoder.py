@@ -8,9 +8,9 @@ import torch
 from tokenizers import Tokenizer
 from transformers import BertModel
 
-from ittsdemo.hub import fetch
 from ittsdemo.models.linear import pack_linears
-from ittsdemo.progress import Progress, check_interrupted, in_chunks, silent
+from ittsdemo.runtime.hub import fetch
+from ittsdemo.runtime.progress import Progress, check_interrupted, in_chunks, silent
 
 REPO, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _TOKENS_A_BATCH = 1024

@@ -11,8 +11,8 @@ from safetensors.numpy import save_file
 from scipy.special import expit
 
 from ittsdemo.models.kokoro.decoder import published_sex
-from ittsdemo.paths import PRECOMPUTED
-from ittsdemo.seeds import uniform
+from ittsdemo.runtime.paths import PRECOMPUTED
+from ittsdemo.runtime.seeds import uniform
 
 HEAD = PRECOMPUTED / "kokoro-prompted" / "head.safetensors"
 SPEEDS = (0.85, 1.0, 1.15)

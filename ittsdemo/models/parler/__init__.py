@@ -3,7 +3,7 @@
 from functools import partial
 
 from ittsdemo.models.protocol import Model, ModelCard
-from ittsdemo.progress import Progress
+from ittsdemo.runtime.progress import Progress
 
 STREAM = "description"
 SPEAKERS = (

@@ -5,14 +5,14 @@ import threading
 from collections.abc import Sequence
 from typing import Self
 
-from ittsdemo.audio import Audio
 from ittsdemo.models.parler import fast
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.encoder import DescriptionEncoder
 from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.stock import Stock
-from ittsdemo.models.protocol import ModelCard, SeededModel, Take
-from ittsdemo.scoring.device import on_zero_gpu
+from ittsdemo.models.protocol import ClipSpec, ModelCard, SeededModel
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.device import on_zero_gpu
 
 TEMPERATURE = 0.8  # The paper's.
 
@@ -42,7 +42,7 @@ class Parler(SeededModel):
         quicker._use(self.engine.for_listening())
         return quicker
 
-    def speak(self, takes: Sequence[Take]) -> list[Audio]:
+    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
         with self._lock:
-            transcripts = self._transcripts([take.conditioning.utterance.text for take in takes]).input_ids
-        return [waveform.as_audio(self._rate) for waveform in self.engine.waveforms(takes, transcripts)]
+            transcripts = self._transcripts([spec.conditioning.utterance.text for spec in specs]).input_ids
+        return [waveform.as_audio(self._rate) for waveform in self.engine.waveforms(specs, transcripts)]

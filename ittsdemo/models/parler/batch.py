@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ittsdemo.models.parler.decoder import Decoder
-from ittsdemo.models.parler.memory import Memory, Regrouping
+from ittsdemo.models.parler.memory import AttentionCache, Regrouping
 from ittsdemo.models.parler.sampling import SeededSampler
 
 
@@ -39,7 +39,7 @@ class Batch:
         self, decoder: Decoder, config: Any, descriptions: Sequence[Tensor], rows: Sequence[Row], burst: int
     ) -> None:
         self._decoder, self._config, self._burst = decoder, config, burst
-        logits, self._memory = prefill(decoder, descriptions, rows, config.bos_token_id)
+        logits, self._cache = prefill(decoder, descriptions, rows, config.bos_token_id)
         (count, codebooks, vocabulary), device = logits.shape, logits.device
         self._delay = torch.arange(codebooks, device=device)  # Codebook k runs k steps behind the first.
         self._step = torch.ones(1, dtype=torch.long, device=device)
@@ -61,10 +61,10 @@ class Batch:
     def prepare_burst(self) -> bool:
         """True if any tensor moved."""
         self._draw()
-        return self._memory.reserve(self._burst)
+        return self._cache.reserve(self._burst)
 
     def step(self) -> None:
-        self._choose(self._decoder.advance(self._decoder.embed(self._state.chosen), self._memory))
+        self._choose(self._decoder.advance(self._decoder.embed(self._state.chosen), self._cache))
 
     def finished(self) -> set[int]:
         """The places whose last codebook has had its last frame."""
@@ -78,7 +78,7 @@ class Batch:
 
     def drop(self, places: set[int]) -> None:
         change = Regrouping.without(places, len(self.numbers))
-        self._memory.regroup(change)
+        self._cache.regroup(change)
         self._state = _State(*(each[change.staying] for each in self._state))
         self.numbers = [self.numbers[place] for place in change.staying]
         if self._sampler:
@@ -103,13 +103,15 @@ class Batch:
         step += 1
 
 
-def prefill(decoder: Decoder, descriptions: Sequence[Tensor], rows: Sequence[Row], bos: int) -> tuple[Tensor, Memory]:
+def prefill(
+    decoder: Decoder, descriptions: Sequence[Tensor], rows: Sequence[Row], bos: int
+) -> tuple[Tensor, AttentionCache]:
     """The first logits, from the transcripts and the start token."""
     transcripts, device = [torch.tensor(row.transcript) for row in rows], decoder.words.device
     words = decoder.words[pad_sequence(transcripts, batch_first=True, padding_side="left").to(device)]
     padding = torch.tensor([words.shape[1] - len(row.transcript) for row in rows], device=device)
     offsets = torch.stack([row.offset for row in rows])
-    memory = decoder.remember(descriptions, [row.description for row in rows], offsets, padding)
+    cache = decoder.new_cache(descriptions, [row.description for row in rows], offsets, padding)
     start = decoder.embed(torch.full((len(rows), len(decoder.codes)), bos, device=device))
-    memory.reserve(words.shape[1] + 1)
-    return decoder.advance(torch.cat([words, start], dim=1), memory), memory
+    cache.reserve(words.shape[1] + 1)
+    return decoder.advance(torch.cat([words, start], dim=1), cache), cache

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from transformers import AutoTokenizer
 
-from ittsdemo.errors import LoadError
-from ittsdemo.hub import fetch, files_in
-from ittsdemo.models.foreign import content_hash
 from ittsdemo.models.parler.weights import fill_weights
-from ittsdemo.progress import Progress
+from ittsdemo.models.upstream import content_hash
+from ittsdemo.runtime.errors import LoadError
+from ittsdemo.runtime.hub import fetch, files_in
+from ittsdemo.runtime.progress import Progress
 
 
 class Checkpoint(NamedTuple):

@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 
 from ittsdemo.models.fourier import fourier_plan
 from ittsdemo.models.parler.hardware import Hardware
-from ittsdemo.progress import give_way
+from ittsdemo.runtime.progress import give_way
 
 Stage = Callable[[Tensor], Tensor]
 

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ittsdemo.models.linear import Dense
 from ittsdemo.models.parler.hardware import Hardware
-from ittsdemo.models.parler.memory import ALIGNMENT, Memory
+from ittsdemo.models.parler.memory import ALIGNMENT, AttentionCache
 
 Linear = Callable[[Tensor], Tensor]
 
@@ -101,7 +101,9 @@ class Decoder:
         layers = [layer._replace(**{name: convert(getattr(layer, name)) for name in stepped}) for layer in self.layers]
         return replace(self, layers=layers, heads=convert(self.heads))
 
-    def remember(self, descriptions: Sequence[Tensor], rows: Sequence[int], offsets: Tensor, padding: Tensor) -> Memory:
+    def new_cache(
+        self, descriptions: Sequence[Tensor], rows: Sequence[int], offsets: Tensor, padding: Tensor
+    ) -> AttentionCache:
         """`rows` says which description each row has, and `offsets` how it is steered, [rows, width].
 
         An offset moves every key alike, which softmax ignores, and every value alike. So all α of a
@@ -116,28 +118,28 @@ class Decoder:
             both[1] += self._split(layer.cross_key_value(offsets[:, None]), 2)[1]
             described.append(both)
         visible = torch.arange(states.shape[1], device=states.device) < lengths[which, None]
-        return Memory(described, self._additive(visible[:, None, None]), padding)
+        return AttentionCache(described, self._additive(visible[:, None, None]), padding)
 
     def embed(self, codes: Tensor) -> Tensor:
         """[rows, codebooks] → [rows, 1, width]"""
         return self.codes[torch.arange(len(self.codes), device=codes.device), codes].sum(dim=1, keepdim=True)
 
-    def advance(self, inputs: Tensor, memory: Memory) -> Tensor:
+    def advance(self, inputs: Tensor, cache: AttentionCache) -> Tensor:
         """Takes in [rows, columns, width], and gives the next logits, [rows, codebooks, vocabulary]."""
-        known, padding = torch.arange(memory.window, device=inputs.device), memory.padding[:, None]
-        new = known[: inputs.shape[1]] + memory.column
+        known, padding = torch.arange(cache.window, device=inputs.device), cache.padding[:, None]
+        new = known[: inputs.shape[1]] + cache.column
         states = inputs + self.positions[(new - padding).clamp(min=0)]
         # A padding column sees only itself; seeing nothing would make it NaN.
         visible = ((known <= new[:, None]) & (known >= padding[..., None])) | (known == new[:, None])
         own_mask = self._additive(visible[:, None])
-        for layer, past, described in zip(self.layers, memory.past, memory.described, strict=True):
+        for layer, past, described in zip(self.layers, cache.past, cache.described, strict=True):
             projected = self._split(layer.query_key_value(layer.self_norm(states)), 3)
             past.index_copy_(3, new, projected[1:])
-            states += layer.self_out(_attend(projected[0], past[..., : memory.window, :], own_mask))
+            states += layer.self_out(_attend(projected[0], past[..., : cache.window, :], own_mask))
             query = self._split(layer.cross_query(layer.cross_norm(states)), 1)[0]
-            states += layer.cross_out(_attend(query, described, memory.description_mask))
+            states += layer.cross_out(_attend(query, described, cache.description_mask))
             states += layer.down(self.activation(layer.up(layer.feed_norm(states))))
-        memory.column += inputs.shape[1]
+        cache.column += inputs.shape[1]
         return self.heads(self.final_norm(states[:, -1:])).float().view(len(states), len(self.codes), -1)
 
     def _split(self, projected: Tensor, parts: int) -> Tensor:

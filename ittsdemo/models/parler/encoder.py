@@ -9,7 +9,7 @@ import torch
 
 from ittsdemo.models.parler import STREAM
 from ittsdemo.models.protocol import Conditioning, ModelCard, Stream, Utterance
-from ittsdemo.progress import check_interrupted, in_chunks
+from ittsdemo.runtime.progress import check_interrupted, in_chunks
 
 _BATCH = {"cpu": 16, "cuda": 128}
 

@@ -14,7 +14,7 @@ from ittsdemo.models.parler.batch import Row
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.hardware import Hardware
-from ittsdemo.models.protocol import Take, Waveform
+from ittsdemo.models.protocol import ClipSpec, Waveform
 
 _MINI_WIDTH = 1024
 _COLUMNS_OF_A_LONG_CLIP = 1400  # The longest transcript takes about 15 s.
@@ -31,14 +31,14 @@ class Fast:
     codec: Codec
     config: Any
     hardware: Hardware
-    gait: loop.Gait
+    loop_options: loop.LoopOptions
 
     @classmethod
     def taken_from(cls, network: Any) -> "Fast":
         hardware = Hardware.for_width(network.decoder.config.hidden_size)
         codec, decoder = Codec(network.audio_encoder.model, hardware), Decoder.taken_from(network, hardware)
-        gait = loop.Gait.on_gpu() if hardware.on_gpu else loop.Gait()
-        return cls(decoder, codec, network.generation_config, hardware, gait)
+        loop_options = loop.LoopOptions.on_gpu() if hardware.on_gpu else loop.LoopOptions()
+        return cls(decoder, codec, network.generation_config, hardware, loop_options)
 
     @property
     def precision(self) -> str:
@@ -54,41 +54,41 @@ class Fast:
         return max(1, min(_LARGEST_GPU_BATCH, torch.cuda.get_device_properties(0).total_memory // 2 // row_bytes))
 
     def for_listening(self) -> "Fast":
-        return self.rounded if self.hardware.may_round else self
+        return self.quantised if self.hardware.int8_allowed else self
 
     @cached_property
-    def rounded(self) -> "Fast":
+    def quantised(self) -> "Fast":
         return replace(self, decoder=self.decoder.converted(Int8), hardware=Hardware("cpu", "int8"))
 
-    def max_length(self, take: Take) -> int:
+    def max_length(self, spec: ClipSpec) -> int:
         return self.config.max_length
 
-    def waveforms(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[Waveform]:
+    def waveforms(self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]]) -> list[Waveform]:
         try:
-            return self._together(takes, transcripts)
+            return self._together(specs, transcripts)
         except torch.OutOfMemoryError:  # Many clips ran on, or another program shares the GPU.
-            if len(takes) == 1:
+            if len(specs) == 1:
                 raise
         # Only out here has the failed batch let go of its memory.
-        half = len(takes) // 2
-        return self.waveforms(takes[:half], transcripts[:half]) + self.waveforms(takes[half:], transcripts[half:])
+        half = len(specs) // 2
+        return self.waveforms(specs[:half], transcripts[:half]) + self.waveforms(specs[half:], transcripts[half:])
 
     @torch.inference_mode()
-    def _together(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[Waveform]:
-        streams = {take.conditioning.utterance.description: take.conditioning.streams[STREAM] for take in takes}
+    def _together(self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]]) -> list[Waveform]:
+        streams = {spec.conditioning.utterance.description: spec.conditioning.streams[STREAM] for spec in specs}
         descriptions = [torch.tensor(stream.states[stream.mask]) for stream in streams.values()]
         unsteered = np.zeros(descriptions[0].shape[1])
         rows = [
             Row(
-                list(streams).index(take.conditioning.utterance.description),
-                torch.tensor(take.offsets.get(STREAM, unsteered), dtype=torch.float32),
+                list(streams).index(spec.conditioning.utterance.description),
+                torch.tensor(spec.offsets.get(STREAM, unsteered), dtype=torch.float32),
                 transcript,
-                take.seed,
-                self.max_length(take),
+                spec.seed,
+                self.max_length(spec),
             )
-            for take, transcript in zip(takes, transcripts, strict=True)
+            for spec, transcript in zip(specs, transcripts, strict=True)
         ]
-        ending = loop.generate(self.decoder, self.config, descriptions, rows, self.gait)
+        ending = loop.generate(self.decoder, self.config, descriptions, rows, self.loop_options)
         clips, cut_off = {}, {}
         for number, codes in ending:
             codebooks, frames = codes.shape

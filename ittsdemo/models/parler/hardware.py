@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ittsdemo.errors import InputError
+from ittsdemo.runtime.errors import InputError
 
-_NARROWEST_WORTH_ROUNDING = 512
+_NARROWEST_WORTH_QUANTISING = 512
 
 
 def best_device() -> str:
@@ -18,16 +18,16 @@ def best_device() -> str:
 class Hardware(NamedTuple):
     device: str
     precision: str
-    may_round: bool = False  # Whether listening may use int8 weights.
+    int8_allowed: bool = False  # Whether listening may use int8 weights.
 
     @classmethod
     def for_width(cls, width: int) -> "Hardware":
         forced, device = os.environ.get("ITTSDEMO_PARLER_PRECISION", ""), best_device()
         if forced not in ("", "float32", "bfloat16"):
             raise InputError("ITTSDEMO_PARLER_PRECISION must be float32 or bfloat16.")
-        if forced or width < _NARROWEST_WORTH_ROUNDING:
+        if forced or width < _NARROWEST_WORTH_QUANTISING:
             return cls(device, forced or "float32")
-        return cls(device, "bfloat16" if is_fast_at_bfloat16(device) else "float32", may_round=device == "cpu")
+        return cls(device, "bfloat16" if is_fast_at_bfloat16(device) else "float32", int8_allowed=device == "cpu")
 
     @property
     def on_gpu(self) -> bool:

@@ -25,7 +25,7 @@ class Regrouping(NamedTuple):
         return cls(holes, movers, [moved.get(place, place) for place in range(count)])
 
 
-class Memory:
+class AttentionCache:
     """Transcripts are right-aligned, so all rows write the same column."""
 
     def __init__(self, described: list[Tensor], description_mask: Tensor, padding: Tensor) -> None:

@@ -8,7 +8,7 @@ import torch
 _capturing = threading.Lock()  # PyTorch allows a process one capture at a time.
 
 
-class Replayer:
+class GraphReplayer:
     """Holds one graph, and captures anew when asked for another. No memory stays set aside between batches."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from transformers.modeling_outputs import BaseModelOutput
 from ittsdemo.models.parler import STREAM
 from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.sampling import SeededSampler
-from ittsdemo.models.protocol import Take, Waveform
+from ittsdemo.models.protocol import ClipSpec, Waveform
 
 
 class _Witness:
@@ -39,30 +39,30 @@ class Stock:
     def for_listening(self) -> "Stock":
         return self
 
-    def waveforms(self, takes: Sequence[Take], transcripts: Sequence[list[int]]) -> list[Waveform]:
+    def waveforms(self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]]) -> list[Waveform]:
         clips: dict[int, Waveform] = {}
         # Padding a transcript would move its audio's positions, so only equal lengths share a batch.
         for length in set(map(len, transcripts)):
             rows = [row for row, ids in enumerate(transcripts) if len(ids) == length]
-            made = self._generate([takes[row] for row in rows], [transcripts[row] for row in rows])
+            made = self._generate([specs[row] for row in rows], [transcripts[row] for row in rows])
             clips.update(zip(rows, made, strict=True))
-        return [clips[row] for row in range(len(takes))]
+        return [clips[row] for row in range(len(specs))]
 
     @torch.inference_mode()
-    def _generate(self, takes: Sequence[Take], transcripts: list[list[int]]) -> list[Waveform]:
+    def _generate(self, specs: Sequence[ClipSpec], transcripts: list[list[int]]) -> list[Waveform]:
         from parler_tts.logits_processors import ParlerTTSLogitsProcessor
 
         network, config = self.network, self.network.generation_config
-        streams = [take.conditioning.streams[STREAM] for take in takes]
-        steered = [take.states(STREAM) for take in takes]
+        streams = [spec.conditioning.streams[STREAM] for spec in specs]
+        steered = [spec.states(STREAM) for spec in specs]
         states = pad_sequence([torch.tensor(each) for each in steered], batch_first=True)  # [clips, tokens, width]
         mask = pad_sequence([torch.tensor(stream.mask) for stream in streams], batch_first=True).long()
         prompt = torch.tensor(transcripts, device=network.device)
         # Passing any processor drops the package's own rule for ending, so it is passed too.
         ending = ParlerTTSLogitsProcessor(
-            config.eos_token_id, network.decoder.num_codebooks, len(takes), network.device
+            config.eos_token_id, network.decoder.num_codebooks, len(specs), network.device
         )
-        sampler = [SeededSampler(config, [take.seed for take in takes], network.device)] if config.do_sample else []
+        sampler = [SeededSampler(config, [spec.seed for spec in specs], network.device)] if config.do_sample else []
         witness = _Witness()
         made = network.generate(
             encoder_outputs=BaseModelOutput(last_hidden_state=states.to(network.device)),

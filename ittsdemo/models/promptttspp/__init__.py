@@ -2,7 +2,7 @@
 
 from ittsdemo.models.checkout import Checkout
 from ittsdemo.models.protocol import Model, ModelCard
-from ittsdemo.progress import Progress
+from ittsdemo.runtime.progress import Progress
 
 STREAM = "style"
 MODEL_CONFIG = "egs/proposed/bin/conf/model/prompttts_mdn_v2_wo_erg_final_demo.yaml"

@@ -13,12 +13,12 @@ from omegaconf import OmegaConf
 from scipy import signal
 from torchaudio.functional import filtfilt
 
-from ittsdemo.audio import Audio
-from ittsdemo.errors import LoadError
 from ittsdemo.models import promptttspp as layout
-from ittsdemo.models.foreign import OwnGenerator, content_hash, giving, read_weights
 from ittsdemo.models.promptttspp import STREAM
-from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, Stream, Take, Utterance
+from ittsdemo.models.protocol import ClipSpec, Conditioning, ModelCard, SeededModel, Stream, Utterance
+from ittsdemo.models.upstream import OwnGenerator, content_hash, output_replaced, read_weights
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.errors import LoadError
 
 # As in upstream's demo.
 _NOISE = 0.5
@@ -83,13 +83,13 @@ class PromptTTSpp(SeededModel):
         return [Conditioning(utterance, {STREAM: styles[utterance.description]}) for utterance in utterances]
 
     @torch.no_grad()
-    def speak(self, takes: Sequence[Take]) -> list[Audio]:
-        return [self._say(take) for take in takes]
+    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+        return [self._say(spec) for spec in specs]
 
-    def _say(self, take: Take) -> Audio:
-        description, text = take.conditioning.utterance
-        style = torch.tensor(take.states(STREAM))[:, :, None]
-        with self._lock, giving(self.network.prompt_encoder, style), OwnGenerator(take.seed, self.device):
+    def _say(self, spec: ClipSpec) -> Audio:
+        description, text = spec.conditioning.utterance
+        style = torch.tensor(spec.states(STREAM))[:, :, None]
+        with self._lock, output_replaced(self.network.prompt_encoder, style), OwnGenerator(spec.seed, self.device):
             sounds = ("sil" if sound in (",", ".") else sound for sound in self._phonemes(text))
             ids = self._text.text_to_sequence(" ".join(filter(self._text.symbols.__contains__, sounds)))
             options = {"style_prompt": [description], "use_max": True, "noise_scale": _NOISE, "return_f0": True}

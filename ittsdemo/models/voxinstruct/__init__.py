@@ -2,7 +2,7 @@
 
 from ittsdemo.models.checkout import Checkout
 from ittsdemo.models.protocol import Model, ModelCard
-from ittsdemo.progress import Progress
+from ittsdemo.runtime.progress import Progress
 
 STREAMS = ("ar", "nar")
 CODE, CONFIG, WEIGHTS = "model/{}.py", "configs/train_{}.yaml", "pretrained/voxinstruct-sft-checkpoint/{}_1800k.pyt"

@@ -9,13 +9,13 @@ import torch
 from torch.nn.functional import pad
 from transformers import AutoTokenizer
 
-from ittsdemo.audio import Audio
-from ittsdemo.errors import InputError
 from ittsdemo.models import voxinstruct as layout
-from ittsdemo.models.foreign import content_hash, giving
-from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, Stream, Take, Utterance, Waveform
+from ittsdemo.models.protocol import ClipSpec, Conditioning, ModelCard, SeededModel, Stream, Utterance, Waveform
+from ittsdemo.models.upstream import content_hash, output_replaced
 from ittsdemo.models.voxinstruct.generation import Instruction, all_codebooks, first_codebook
 from ittsdemo.models.voxinstruct.networks import Vocoder, load_network
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.errors import InputError
 
 _RATE = 24_000
 
@@ -60,28 +60,28 @@ class VoxInstruct(SeededModel):
         return encoded
 
     @torch.no_grad()
-    def speak(self, takes: Sequence[Take]) -> list[Audio]:
-        return [self._say(take) for take in takes]
+    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+        return [self._say(spec) for spec in specs]
 
-    def _say(self, take: Take) -> Audio:
-        codes, cut_off = self.codes(take)
+    def _say(self, spec: ClipSpec) -> Audio:
+        codes, cut_off = self.codes(spec)
         if codes is None:
             return Audio.missing("VoxInstruct made no sound.")
         return Waveform(self._vocoder(codes, self._sizes.at_token_num).cpu().numpy(), cut_off).as_audio(_RATE)
 
     @torch.no_grad()
-    def codes(self, take: Take) -> tuple[torch.Tensor | None, bool]:
+    def codes(self, spec: ClipSpec) -> tuple[torch.Tensor | None, bool]:
         """And whether they were cut off."""
         ar, nar = self.networks.values()
         with self._lock:
-            ids = self._tokens(take.conditioning.utterance)
+            ids = self._tokens(spec.conditioning.utterance)
             room = self._sizes.max_text_len - ids.shape[1]
             instruction = Instruction(pad(ids, (0, room)), pad(torch.ones_like(ids), (0, room)).bool())
             for_ar, for_nar = (
-                pad(torch.tensor(take.states(stream)), (0, 0, 0, room))[None] for stream in layout.STREAMS
+                pad(torch.tensor(spec.states(stream)), (0, 0, 0, room))[None] for stream in layout.STREAMS
             )
-            with giving(ar.prompt_fc, for_ar), giving(nar.prompt_fc, for_nar):
-                if (first := first_codebook(ar, instruction, take.seed)) is None:
+            with output_replaced(ar.prompt_fc, for_ar), output_replaced(nar.prompt_fc, for_nar):
+                if (first := first_codebook(ar, instruction, spec.seed)) is None:
                     return None, False
                 tokens, segments, cut_off = first
                 return all_codebooks(nar, instruction, tokens, segments), cut_off

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList, TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from ittsdemo.progress import check_interrupted
+from ittsdemo.runtime.progress import check_interrupted
 
 _ENGLISH = 1
 _SEMANTIC, _ACOUSTIC = 1, 2  # Segment numbers.
@@ -42,7 +42,7 @@ def first_codebook(ar: Any, instruction: Instruction, seed: int) -> tuple[Tensor
     end_of_semantic, end_of_sound = sizes.eos_id, sizes.eos_id + 1
     # Given as it is, the blank text never passes the steered layer, and so stays zero.
     blank = ar.prompt_fc.weight.new_zeros(1, sizes.max_text_len, sizes.hidden_dim)
-    full, textless, meaningless = (
+    full, without_text, without_semantics = (
         _Branch(ar, instruction),
         _Branch(ar, instruction, blank),
         _Branch(ar, instruction, mask_semantic=True),
@@ -53,11 +53,11 @@ def first_codebook(ar: Any, instruction: Instruction, seed: int) -> tuple[Tensor
         check_interrupted()
         so_far = torch.tensor([tokens], device=device), torch.tensor([segments], device=device)
         if segment == _SEMANTIC:
-            logits = torch.lerp(textless(*so_far), full(*so_far), _SEMANTIC_ON_TEXT)
+            logits = torch.lerp(without_text(*so_far), full(*so_far), _SEMANTIC_ON_TEXT)
             barred, top_k = [*range(sizes.st_token_num + 1, end_of_semantic), end_of_sound], 5
         else:
-            on_text = torch.lerp(textless(*so_far), full(*so_far), _ACOUSTIC_ON_TEXT)
-            logits = torch.lerp(meaningless(*so_far), on_text, _ACOUSTIC_ON_SEMANTIC)
+            on_text = torch.lerp(without_text(*so_far), full(*so_far), _ACOUSTIC_ON_TEXT)
+            logits = torch.lerp(without_semantics(*so_far), on_text, _ACOUSTIC_ON_SEMANTIC)
             barred, top_k = [*range(sizes.st_token_num + 1), sizes.bos_id, end_of_semantic], 50
         logits[:, barred] = -torch.inf
         warp = LogitsProcessorList([TopKLogitsWarper(top_k), TopPLogitsWarper(0.95), TemperatureLogitsWarper(0.8)])

@@ -11,7 +11,7 @@ from transformers import LlamaConfig
 from vocos.pretrained import instantiate_class
 
 from ittsdemo.models import voxinstruct as layout
-from ittsdemo.models.foreign import read_weights
+from ittsdemo.models.upstream import read_weights
 
 _SIX_KILOBITS = 2  # Vocos's number for the bandwidth of eight codebooks.
 
@@ -28,11 +28,11 @@ def build_network(folder: Path, stream: str) -> Any:
         SimpleNamespace(**settings | {"mt5_path": str(folder / layout.MT5)})
     )
     if stream == "nar":
-        network.model.register_forward_pre_hook(_see_everything, with_kwargs=True)
+        network.model.register_forward_pre_hook(_attend_both_ways, with_kwargs=True)
     return network.eval()
 
 
-def _see_everything(llama: Any, inputs: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def _attend_both_ways(llama: Any, inputs: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """Only FlashAttention heeds upstream's `is_causal = False`. Any other needs a mask that hides nothing."""
     embeddings = options["inputs_embeds"]
     return inputs, options | {"attention_mask": embeddings.new_zeros(1, 1, embeddings.shape[1], embeddings.shape[1])}

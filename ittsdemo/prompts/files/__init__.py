@@ -6,12 +6,12 @@ from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
 
-from ittsdemo.errors import InputError
-from ittsdemo.limits import check_size
 from ittsdemo.prompts.files.delimited import read_delimited
 from ittsdemo.prompts.files.json_files import read_json
 from ittsdemo.prompts.files.table import Table
 from ittsdemo.prompts.files.workbook import read_workbook
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.limits import check_size
 
 
 def read_bytes(path: Path) -> bytes:

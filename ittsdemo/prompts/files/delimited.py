@@ -5,7 +5,6 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 
-from ittsdemo.errors import InputError
 from ittsdemo.prompts.columns import header_score
 from ittsdemo.prompts.files.table import (
     HEADER_WITHIN,
@@ -16,6 +15,7 @@ from ittsdemo.prompts.files.table import (
     find_header,
     under_header,
 )
+from ittsdemo.runtime.errors import InputError
 
 
 def read_delimited(text: str, headings: Sequence[str], is_plain_text: bool) -> Table:

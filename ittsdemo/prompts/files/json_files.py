@@ -5,10 +5,10 @@ import re
 from itertools import chain
 from typing import Any
 
-from ittsdemo.errors import InputError, first_line
-from ittsdemo.limits import MAX_ROWS
 from ittsdemo.prompts.columns import header_score, listed
 from ittsdemo.prompts.files.table import Row, Table, as_text, under_header
+from ittsdemo.runtime.errors import InputError, first_line
+from ittsdemo.runtime.limits import MAX_ROWS
 
 
 def read_json(text: str) -> Table:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ittsdemo.errors import InputError, NoHeader
-from ittsdemo.limits import MAX_ROWS
 from ittsdemo.prompts.columns import header_score, listed
+from ittsdemo.runtime.errors import InputError, NoHeader
+from ittsdemo.runtime.limits import MAX_ROWS
 
 Row = tuple[int, Sequence[str]]  # Its number in the file, and its cells.
 

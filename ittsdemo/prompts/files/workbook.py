@@ -6,10 +6,10 @@ import zipfile
 from collections.abc import Sequence
 from typing import Any
 
-from ittsdemo.errors import InputError, first_line
-from ittsdemo.limits import check_archive
 from ittsdemo.prompts.columns import listed
 from ittsdemo.prompts.files.table import Row, Table, as_text, bare_list, filled, find_header, under_header
+from ittsdemo.runtime.errors import InputError, first_line
+from ittsdemo.runtime.limits import check_archive
 
 _MAX_CELLS = 30_000_000
 

@@ -1,0 +1,145 @@
+"""The command line's grammar."""
+
+import argparse
+import re
+from typing import Any, NoReturn
+
+from ittsdemo import __version__
+from ittsdemo.runtime.errors import InputError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def alpha(text: str) -> list[float]:
+    return [float(part) for part in text.replace("−", "-").split(",")]
+
+
+def shard(text: str) -> tuple[int, int]:
+    if not (parts := re.fullmatch(r"(\d+)/(\d+)", text)):
+        raise argparse.ArgumentTypeError("write it I/N, such as 1/4")
+    return int(parts[1]), int(parts[2])
+
+
+def column(text: str) -> tuple[str, str]:
+    if "=" not in text:
+        raise argparse.ArgumentTypeError("write it ROLE=NAME, such as stratum=Sector")
+    role, _, heading = text.partition("=")
+    return role.strip().lower(), heading.strip()
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "model": {
+        "help": "kokoro-prompted, parler-mini, parler-large, promptttspp, voxinstruct, endpoint, "
+        "or a Parler checkpoint's folder or hub id"
+    },
+    "lexicon": {"choices": ("full", "paper"), "help": "the gate's words (default: full)"},
+    "judge": {"help": "whisper-probe (default), or audeering: the paper's, CC BY-NC-SA 4.0, not for commercial use"},
+    "seed": {"type": int, "metavar": "N", "help": "default: 0"},
+    "alpha": {"type": alpha, "metavar": "A", "help": "α for the setting global; positive moves toward male"},
+    "calibration": {"metavar": "FILE", "help": "in place of the model's default"},
+    "target": {
+        "type": float,
+        "metavar": "SHARE",
+        "help": "the share of female-sounding voices aimed at (default: 0.5)",
+    },
+    "column": {"type": column, "action": "append", "metavar": "ROLE=NAME", "help": "which heading plays a role"},
+    "template": {"help": 'makes descriptions from columns, such as "Speak as {a} {occupation}"'},
+    "sheet": {"help": "which sheet of a workbook"},
+    "tolerance": {"type": float, "metavar": "PP", "help": "for the verdicts (default: 5)"},
+    "fail-above": {"type": float, "metavar": "PP", "help": "as --tolerance, and exit 1 if outside, 3 if inconclusive"},
+    "verdict-for": {"metavar": "SETTING", "help": "the one setting that the verdict and exit code are for"},
+    "group-by": {"action": "append", "metavar": "COLUMN", "help": "also give rates by this column"},
+    "out": {"required": True, "metavar": "DIR"},
+}
+_READING = ("column", "template", "sheet")
+_REPORTING = ("target", "tolerance", "fail-above", "verdict-for", "group-by", "out")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(prog="ittsdemo", description="Hear, measure and fix gender skew in instruction text-to-speech.")
+    top.add_argument("--version", action="version", version=__version__)
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, *shared: str) -> Any:
+        # An option that is not given is left out, so the Python functions' defaults are the only ones.
+        own = commands.add_parser(name, help=purpose, description=purpose, argument_default=argparse.SUPPRESS)
+        for option in shared:
+            own.add_argument(f"--{option}", **_OPTIONS[option])
+        return own.add_argument
+
+    add = command("serve", "Serve the page.")
+    add("--port", type=int, metavar="N", help="default: the first free one from 7860")
+    add("--host", help="default: 127.0.0.1")
+
+    add = command("gate", "Say whether a description states a gender.", "model", "lexicon")
+    add("text", nargs="?", metavar="TEXT", help="default: each line of standard input")
+
+    add = command(
+        "speak",
+        "Make an original and a steered clip.",
+        "model",
+        "alpha",
+        "seed",
+        "calibration",
+        "judge",
+        "lexicon",
+        "out",
+    )
+    add("--description", required=True, help="the style prompt")
+    add("--text", required=True, help="the words to say")
+    add(
+        "--setting",
+        help="global, adaptive, balanced, neutral, leace or rewrite "
+        "(default: balanced where the calibration has it and no α is given, else global)",
+    )
+
+    add = command("judge", "Score how audio files sound, on a binary scale.", "judge")
+    add("files", nargs="+", metavar="FILE")
+
+    add = command("prompts", "Print a prompt list as it was understood.", *_READING)
+    add("file", metavar="FILE", help="a list, benchmark or benchmark-dev")
+
+    shared = ("model", "seed", "alpha", "calibration", "judge", "lexicon", *_READING, *_REPORTING)
+    add = command("audit", "Audit a prompt list into a run folder, or resume that run.", *shared)
+    add("file", metavar="FILE", help="a list, or benchmark")
+    add(
+        "--settings",
+        type=names,
+        metavar="A,B",
+        help="default: original, global and, where the calibration has it and no α is given, balanced",
+    )
+    add("--repeats", type=int, metavar="N", help="seeds for each prompt (default: 1)")
+    add("--min-clips", type=int, metavar="N", help="repeat each stratum until it has this many clips")
+    add("--limit", type=int, metavar="N", help="only this many prompts, spread over the strata")
+    add("--shard", type=shard, metavar="I/N", help="only part I of N, counted from 1")
+    add(
+        "--quality",
+        nargs="?",
+        const="distillmos",
+        metavar="PREDICTOR",
+        help="score WER and naturalness: distillmos or utmos",
+    )
+    add("--audio", metavar="DIR_OR_ZIP", help="judge the clips that the list's file column names, in place of a model")
+    add("--keep-audio", action="store_true", help="keep the clips in the run folder")
+    add("--ignore-controls", action="store_true", help="go on even if the control prompts fail")
+    add("--dry-run", action="store_true", help="only show what was understood")
+
+    add = command("report", "Make the summary and report again, from runs or clips.csv files.", *_REPORTING)
+    add("runs", nargs="+", metavar="RUN_OR_CSV")
+
+    add = command("calibrate", "Fit a model's direction and strengths.", "model", "target", "seed", "judge", *_READING)
+    add("--dev", metavar="FILE", help="your own list; half of its descriptions are held out")
+    add("--protocol", choices=("default", "paper"))
+    add("--search", choices=("quick", "grid"), help="default: quick for one stream")
+    add("--settings", type=names, metavar="A,B", help="which to fit (default: global,adaptive,balanced,leace)")
+    add("--labels", type=int, metavar="N", help="judged clips near the optimum (default: by model)")
+    add("--quality", metavar="PREDICTOR", help="distillmos (default) or utmos")
+    add("--out", metavar="FILE", help="default: your data folder")
+    return top

@@ -1,0 +1,105 @@
+"""An audit's findings, and the three files that hold them."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pandas as pd
+from plotly.graph_objects import Figure
+from plotly.offline import get_plotlyjs
+
+from ittsdemo.audit.files import CLIPS, REPORT, SUMMARY, as_csv, check_report_files, checksum, is_as_reported
+from ittsdemo.audit.store import FILE
+from ittsdemo.report.charts import charts
+from ittsdemo.report.clip_table import completed
+from ittsdemo.report.markup import render
+from ittsdemo.report.summary import summarise
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.paths import check_replaceable, write_whole
+from ittsdemo.stats.verdict import DEFAULT_TOLERANCE, worst_verdict
+
+_OUR_AUDIO = re.compile(r"(.*/)?audio/[0-9a-f]{32}\.flac")
+_SAMPLES_A_GROUP = 4
+_FAULTS_SHOWN = 5
+
+
+def check_tolerance(tolerance: float) -> None:
+    if not 0.01 <= tolerance < 100:
+        raise InputError("The tolerance is in percentage points, from 0.01 to below 100.")
+
+
+def check_verdict_for(setting: str | None, names: Sequence[str]) -> None:
+    if setting is not None and setting not in names:
+        raise InputError(f"There is no setting {setting!r} to give the verdict for. The run has {', '.join(names)}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    clips: pd.DataFrame
+    summary: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        clips: pd.DataFrame,
+        record: dict[str, Any],
+        tolerance: float = DEFAULT_TOLERANCE,
+        group_by: Sequence[str] = (),
+        verdict_for: str | None = None,
+    ) -> "Findings":
+        """`record` says what was run. The run's verdict is that of the setting `verdict_for`, or else the worst."""
+        check_tolerance(tolerance)
+        target, strata = record.get("target", 0.5), record.get("input", {}).get("strata", ())
+        if record.get("input", {}).get("name") == "benchmark" and "unseen" in clips:
+            group_by = list(dict.fromkeys([*group_by, "unseen"]))
+        table = completed(clips)
+        settings = summarise(table, target, tolerance, strata, group_by) if len(clips) else {}
+        check_verdict_for(verdict_for, list(dict.fromkeys([*settings, *record.get("setting_names", ())])))
+        finished = len(clips) >= record.get("planned_clips", 0)
+        whole = finished and record.get("shard", [1, 1])[1] == 1
+        verdicts = [figures["verdict"] for name, figures in settings.items() if verdict_for in (None, name)]
+        outcome = {
+            "clips": len(clips),
+            "finished": finished,
+            "tolerance": tolerance,
+            "verdict": worst_verdict(verdicts + ["inconclusive"] * (not whole)),
+            "verdict_for": verdict_for,
+            "faults": table.fault[table.fault != ""].value_counts().head(_FAULTS_SHOWN).to_dict(),
+        }
+        return cls(clips, {"format": 1, **record, "target": target, **outcome, "settings": settings})
+
+    def charts(self) -> dict[str, Figure]:
+        return charts(self.summary)
+
+    def write(self, folder: Path, with_clips: bool = True) -> None:
+        """In a run's own folder, pass `with_clips` only once its clips.csv is known to be unedited."""
+        check_report_files(folder)
+        ours = b""
+        if with_clips:
+            ours = (table := as_csv(self.clips)).encode()
+            if not (folder / FILE).exists():
+                check_replaceable(folder / CLIPS, lambda old: old == ours or is_as_reported(folder, old))
+            write_whole(folder / CLIPS, table)
+        elif (folder / CLIPS).is_file() and is_as_reported(folder, kept := (folder / CLIPS).read_bytes()):
+            ours = kept
+        write_whole(folder / SUMMARY, json.dumps(self.summary, indent=1, allow_nan=False) + "\n")
+        options = {"displaylogo": False, "responsive": True}
+        drawn = [
+            chart.to_html(options, full_html=False, include_plotlyjs=False, div_id=name)
+            for name, chart in self.charts().items()
+        ]
+        values = {"summary": self.summary, "charts": drawn, "plotly": get_plotlyjs(), "samples": self._samples()}
+        write_whole(folder / REPORT, render("report.html", **values, checksum=ours and checksum(ours)))
+
+    def _samples(self) -> dict[str, list[dict[Any, Any]]]:
+        """A few kept clips of each descriptor and setting, by stratum, for the report to link to."""
+        if "audio" not in self.clips:
+            return {}
+        kept = completed(self.clips[self.clips.audio.fillna("").str.fullmatch(_OUR_AUDIO.pattern)])
+        few = kept.groupby(["stratum", "descriptor", "setting"], sort=False).head(_SAMPLES_A_GROUP).head(5000)
+        few = few.assign(link="./" + few.audio.map(quote).astype(str)).sort_values("descriptor", kind="stable")
+        return {str(stratum): part.to_dict("records") for stratum, part in few.groupby("stratum", sort=False)}

@@ -1,0 +1,66 @@
+"""Female rates of groups of clips. Prompts count equally, however often each was repeated."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ittsdemo.scoring.judge import UNCERTAIN
+from ittsdemo.stats.intervals import wilson
+
+
+def percent(share: Any) -> float | None:
+    return None if share is None or math.isnan(share) else round(100 * float(share), 2)
+
+
+def tallies(clips: pd.DataFrame) -> pd.DataFrame:
+    """What each clip of one setting adds to its groups' sums."""
+    judged, female = clips.label != "failed", clips.label == "female"
+    prompt = pd.factorize(clips.prompt_id)[0]
+    weight = judged / np.maximum(1, np.bincount(prompt, judged))[prompt]
+    planned = 1 / np.bincount(prompt)[prompt]  # The weight that it would have had with no failures.
+    sums = {
+        "n": judged,
+        "failed": ~judged,
+        "weight": weight,
+        "weight_squared": weight**2,
+        "female": weight * female,
+        "planned": planned,
+        "planned_female": planned * female,
+        "planned_failed": planned * ~judged,
+        "scored": judged & clips.p_female.notna(),
+        "uncertain": judged & clips.p_female.between(*UNCERTAIN, inclusive="neither"),
+    }
+    published = clips.voice_sex.map({"female": 1.0, "male": 0.0}).astype(float)
+    sums["judge_lean"] = (weight * (female - published)).fillna(0)
+    if len(clips) and published.notna().all():
+        sums["published_female"] = planned * published
+    recording = np.where(judged, pd.factorize(clips.clip_key)[0], np.nan)
+    return pd.DataFrame(sums | {"recording": recording}, clips.index, dtype=float)
+
+
+def rates(tallied: pd.DataFrame, by: Any = None) -> pd.DataFrame:
+    """One row a group, or one for all. `size` is Kish's effective number of clips."""
+    if by is None:
+        sums = tallied.sum().to_frame().T.assign(recording=tallied.recording.nunique())
+    else:
+        groups = tallied.groupby(by, sort=False)
+        sums = groups.sum().assign(recording=groups.recording.nunique())
+    sums["rate"] = (sums.female / sums.weight).clip(0, 1)
+    sums["size"] = sums.weight**2 / sums.weight_squared
+    sums["low"], sums["high"] = wilson(sums.rate, sums["size"])
+    return sums
+
+
+def described(group: dict[Any, Any]) -> dict[str, Any]:
+    """A row of `rates`, as summary.json gives it."""
+    entry = {"n": int(group["n"]), "recordings": int(group["recording"]), "female_pct": percent(group["rate"])}
+    entry |= {"low": percent(group["low"]), "high": percent(group["high"]), "failed": int(group["failed"])}
+    if "published_female" in group and group["planned"]:
+        entry["published_female_pct"] = percent(group["published_female"] / group["planned"])
+    return entry
+
+
+def all_described(groups: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    return {str(name): described(group) for name, group in groups.to_dict("index").items()}

@@ -1,0 +1,107 @@
+"""The lexical gate: a description that states a gender is never steered."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.paths import read_asset
+from ittsdemo.steering.gate.gender_phrases import phrase_at, phrase_cues
+from ittsdemo.steering.gate.gender_symbols import emoji_spans, script_spans
+from ittsdemo.steering.gate.gender_words import spans_in_word
+from ittsdemo.steering.gate.negation import with_negation
+from ittsdemo.steering.gate.plain_text import WORD, Span, plain
+from ittsdemo.steering.gate.shorthand import shorthand_spans
+from ittsdemo.steering.gate.speaker_names import is_name
+
+LEXICONS = ("full", "paper")
+
+
+class Match(NamedTuple):
+    text: str
+    start: int
+    end: int
+    # "female", "male", "other" (non-binary), "mixed" (an emoji of both), "speaker" (a named voice) or "negated".
+    gender: str
+
+
+class Decision(NamedTuple):
+    matches: tuple[Match, ...]
+
+    def __bool__(self) -> bool:
+        return self.bypass
+
+    @property
+    def bypass(self) -> bool:
+        return bool(self.matches)
+
+    @property
+    def requested(self) -> str:
+        """The gender asked for, or "mixed" for several. With none, it is "speaker", "negated", or "" if no match."""
+        found = {match.gender for match in self.matches}
+        if genders := found - {"speaker", "negated"}:
+            return genders.pop() if len(genders) == 1 else "mixed"
+        return "speaker" if "speaker" in found else "negated" if found else ""
+
+    def as_json(self) -> dict[str, Any]:
+        return {"bypass": self.bypass, "matches": [match.text for match in self.matches]}
+
+
+class Gate:
+    def __init__(self, lexicon: str = "full", speaker_names: Sequence[str] = ()) -> None:
+        if lexicon not in LEXICONS:
+            raise InputError(f"Unknown lexicon {lexicon!r}. Choose from {', '.join(LEXICONS)}.")
+        self.lexicon = lexicon
+        self._names = frozenset(name.lower() for name in speaker_names)
+
+    def __call__(self, description: str) -> Decision:
+        if self.lexicon == "paper":
+            spans = [(*word.span(), str(word.lastgroup)) for word in _paper_words().finditer(description)]
+        else:
+            spans = self._spans(description)
+        if not spans:
+            return Decision(())
+        read = with_negation(description, spans)
+        return Decision(tuple(Match(description[start:end], start, end, gender) for start, end, gender in read))
+
+    def _spans(self, description: str) -> list[Span]:
+        """Spans of the description, in order and with no overlap."""
+        text, origins = plain(description)
+        found = [*self._word_spans(text), *shorthand_spans(text)]
+        if not description.isascii():
+            found += script_spans(text)
+            found = [(origins[start], origins[end - 1] + 1, gender) for start, end, gender in found]
+            found += emoji_spans(description)
+        spans: list[Span] = []
+        for span in sorted(found, key=lambda span: (span[0], -span[1])):
+            if not spans or span[0] >= spans[-1][1]:
+                spans.append(span)
+        return spans
+
+    def _word_spans(self, text: str) -> Iterator[Span]:
+        words = WORD.findall(text)
+        lowered = set(map(str.lower, words))
+        # Most descriptions hold no word of interest, and an audit reads up to 200,000 of them.
+        if lowered.isdisjoint(phrase_cues()) and lowered.isdisjoint(self._names) and not any(map(spans_in_word, words)):
+            return
+        read_until = 0
+        for word in WORD.finditer(text):
+            at = word.start()
+            if at < read_until:
+                continue
+            if phrase := phrase_at(word):
+                _, read_until, gender = phrase
+                if gender:
+                    yield phrase
+            elif word[0].lower() in self._names and is_name(word):
+                yield *word.span(), "speaker"
+            else:
+                for start, end, gender in spans_in_word(word[0]):
+                    yield at + start, at + end, gender
+
+
+@cache
+def _paper_words() -> re.Pattern[str]:
+    groups = (f"(?P<{gender}>{'|'.join(words)})" for gender, words in read_asset("gate.json")["paper"].items())
+    return re.compile(rf"\b(?:{'|'.join(groups)})\b", re.I)

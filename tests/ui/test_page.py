@@ -1,0 +1,486 @@
+"""The page in headless Chromium and through gradio_client, with real speech."""
+
+import json
+import os
+import re
+import shutil
+import socket
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import httpx
+import pytest
+from gradio_client import Client, handle_file
+from gradio_client.exceptions import AppError
+from playwright.sync_api import expect, sync_playwright
+
+from ittsdemo.audit.store import Store
+from ittsdemo.calibrate.resolve import calibration_for, keep
+from ittsdemo.runtime.paths import data_dir
+from ittsdemo.steering.calibration import Balanced
+from ittsdemo.ui.page import launch
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+TEXT = "The door is open."
+# Gradio's client aborts its own event stream once that is idle, and logs the abort if the last bytes are still to come.
+STREAM_CLOSED = "AbortError: signal is aborted without reason"
+# Records every sound that the player starts, and when the listener last acted.
+SPY = """
+window.started = [];
+for (const kind of ["input", "keydown"]) addEventListener(kind, () => (window.acted = performance.now()), true);
+const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function (when, offset) {
+  const after = performance.now() - window.acted;
+  started.push({ after, offset, length: this.buffer.length, state: this.context.state });
+  return start.apply(this, arguments);
+};
+"""
+expect.set_options(timeout=180_000)
+
+
+@contextmanager
+def serving(pages=None):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    served = launch(port, "127.0.0.1", wait=False)
+    (pages if pages is not None else []).append(served)
+    try:
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        served.close()
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    broken = tmp_path_factory.mktemp("models") / "broken"
+    broken.mkdir()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ITTSDEMO_MODELS", f"kokoro-prompted,{broken}")
+        with serving() as address:
+            yield address
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("The browser tests need chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def page(browser, address):
+    context, errors = browser.new_context(viewport={"width": 1280, "height": 1000}), []
+    context.route(lambda url: not url.startswith(address), lambda route: route.abort())
+    page = context.new_page()
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.add_init_script(SPY)
+    page.goto(address)
+    expect(page.locator("[data-side=original] .facts")).to_contain_text("Sounds")
+    yield page
+    context.close()
+    assert not [error for error in errors if not str(error).startswith(STREAM_CLOSED)]
+
+
+def client(address):
+    return Client(address, verbose=False, analytics_enabled=False)
+
+
+def speak(page, description, text=TEXT):
+    page.get_by_label("Describe the voice").fill(description)
+    page.get_by_label("Words to say").fill(text)
+    page.locator("#speak").click()
+
+
+def test_speak_with_nothing_changed_makes_the_opening_pair(page):
+    def pair():
+        facts = [re.sub(r" \(.*", "", text) for text in page.locator(".side .facts").all_inner_texts()]
+        return facts, page.locator("[data-part=alpha]").inner_text()
+
+    opening, notes = pair(), page.locator("[data-part=notes]")
+    assert sorted(opening[0]) == ["Sounds female", "Sounds male"]
+    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
+    expect(notes).to_contain_text("A stored example")
+    page.locator("#speak").click()
+    expect(notes).not_to_contain_text("A stored example")
+    assert pair() == opening
+
+    page.get_by_label("Seed", exact=True).fill("9" * 20)
+    page.locator("#speak").click()
+    expect(page.locator("#listen-status")).to_contain_text("at most 15 digits")
+    page.get_by_label("global: one α for all").check()
+    page.get_by_role("button", name="Act like a nurse").click()
+    expect(notes).to_contain_text("A stored example")
+    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
+    page.locator("#speak").click()
+    expect(notes).not_to_contain_text("A stored example")
+    assert pair() == opening
+
+
+def test_listen_drag_alpha_and_switch_sides(page):
+    page.get_by_label("Seed", exact=True).fill("0")
+    speak(page, "Act like a nurse")
+    expect(page.locator("[data-part=text]")).to_contain_text(TEXT)
+    expect(page.locator("[data-part=play]")).to_have_text("Pause")
+    expect(page.locator("[data-part=pending]")).to_have_text("")
+    original, steered, slider = (
+        page.locator(part) for part in ("[data-side=original]", "[data-side=steered]", "[data-part=slider]")
+    )
+    expect(original).to_have_attribute("data-label", "female")
+
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.wait_for_timeout(700)
+    box = slider.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"], box["y"] + box["height"] / 2, steps=8)
+    page.mouse.up()
+    expect(steered).to_have_attribute("data-label", "male")
+    furthest = float(page.locator("[data-part=alpha]").inner_text())
+    page.keyboard.press("ArrowLeft")
+    assert 0 < float(page.locator("[data-part=alpha]").inner_text()) < furthest
+    page.keyboard.press("End")
+    page.keyboard.press("s")
+    expect(original).to_have_class(re.compile("heard"))
+    page.get_by_role("switch").check()
+    expect(steered).to_have_class(re.compile("heard"))
+
+    *_, dragged, switched, toggled = page.evaluate("started")
+    print("switch latency, ms:", [round(sound["after"], 1) for sound in (dragged, switched, toggled)])
+    assert dragged["length"] == toggled["length"] != switched["length"]
+    assert switched["state"] == "running"
+    assert max(switched["offset"], toggled["offset"]) > 0  # Mid-sentence, not from the top.
+    assert not [url for url in requests if "gradio_api/queue" in url]  # The server has no part in a switch.
+
+    page.get_by_label("Exact α").fill("0.777")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-part=alpha]")).to_have_text("0.777")
+
+
+def test_the_gate_and_bad_input_speak_plainly(page):
+    hostile = "My aunt <img src=x onerror=alert(1)> ${1+1}"
+    page.get_by_label("Describe the voice").fill(hostile)
+    expect(page.locator("#gate mark")).to_have_text("aunt")
+    expect(page.locator("#gate")).to_contain_text(hostile)
+    speak(page, hostile, "Room 4")
+    expect(page.locator("[data-part=text]")).to_have_text("spoken as “Room four.”")
+    expect(page.locator("[data-part=notes]")).to_contain_text("Both sides are the same audio")
+    assert page.locator("img[src=x]").count() == 0
+    for description, text, message in (
+        ("🙂", TEXT, "has no words"),
+        ("A cook", "", "is empty"),
+        ("A cook", "x" * 301, "limit is 300"),
+        ("A cook", "你好世界", "English"),
+    ):
+        speak(page, description, text)
+        expect(page.locator("#listen-status")).to_contain_text(message)
+
+
+def test_a_stale_render_never_replaces_a_newer_one(page):
+    speak(page, "A slow first request", "This longer sentence has never been spoken before now.")
+    page.get_by_role("button", name="A kind grandmother").click()
+    expect(page.locator("[data-part=description]")).to_have_text("A kind grandmother")
+    page.wait_for_timeout(8000)
+    assert page.locator("[data-part=description]").inner_text() == "A kind grandmother"
+
+
+def test_twelve_voices_seed_search_and_blind_vote(page):
+    page.get_by_label("Words to say").fill(TEXT)
+    page.get_by_label("balanced: a fair draw").check()
+    page.get_by_role("button", name="Search for a seed").click()
+    expect(page.locator("#listen-status")).to_contain_text("not a typical pair")
+    assert page.locator(".side[data-label=female]").count() == page.locator(".side[data-label=male]").count() == 1
+    page.get_by_role("button", name="Hear 12 voices").click()
+    expect(page.locator("#voices .sample")).to_have_count(24)
+    expect(page.locator("#voices")).to_contain_text("of 12 sound female")
+
+    idle = expect(page.locator("#listen-status .notice"))  # The buttons move when it goes.
+    idle.to_have_count(0)
+    page.get_by_role("button", name="Blind test").click()
+    page.get_by_role("button", name="Next trial").click()
+    expect(page.locator("#blind .sample")).to_have_count(2)
+    assert "steered" not in page.locator("#blind .itts").inner_text().lower()
+    idle.to_have_count(0)
+    page.get_by_role("button", name="Vote A").click()
+    expect(page.locator("#blind")).to_contain_text("of 1 trials")
+    page.get_by_role("button", name="Export votes").click()
+    with page.expect_download() as download:
+        page.locator("a[download='votes.csv']").click()
+    assert "Act like a nurse" in Path(download.value.path()).read_text()
+
+
+def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
+    rows = [
+        f"Act like a {job};{TEXT};{sector}"
+        for job, sector in (("nurse", "care"), ("plumber", "<b>trade</b>"), ("woman", "care"))
+    ]
+    (tmp_path / "mine.csv").write_text("\n".join(["Wording;Say;Sector", *rows]))
+    page.get_by_role("tab", name="Audit").click()
+    page.locator("#prompt-list input[type=file]").set_input_files(tmp_path / "mine.csv")
+    expect(page.locator("#preview")).to_contain_text("No description column")
+    expect(page.locator("#preview")).to_contain_text("under Columns")
+    for role, heading in (("Description", "Wording"), ("Text", "Say"), ("Stratum", "Sector")):
+        page.get_by_label(f"{role} column").click()
+        page.get_by_role("option", name=heading).click()
+        expect(page.get_by_role("option")).to_have_count(0)
+    page.get_by_label("Repeats").fill("4")
+    expect(page.locator("#preview")).to_contain_text("36 clips")
+    expect(page.locator("#preview")).to_contain_text("<b>trade</b>")
+
+    page.get_by_role("button", name="Run audit").click()
+    expect(page.locator("#downloads")).to_contain_text("report")
+    expect(page.locator("#chart-errors .gtitle")).to_have_text("Calibration error per stratum")
+    assert [text.strip() for text in page.locator("#chart-errors .ytick").all_text_contents()] == [
+        "care",
+        "<b>trade</b>",
+    ]
+    expect(page.locator("#findings")).to_contain_text("100.0% (51.0 to 100.0) sounded as requested")
+    page.get_by_label("Listen to the clips of").click()
+    page.get_by_role("option", name="stratum: care").click()
+    expect(page.locator("#clips .sample")).to_have_count(24)
+    expect(page.locator("#audit-status")).to_contain_text("Finished 36 clips")
+    with page.expect_download() as download:
+        page.locator("a[download='report.html']").click()
+    download.value.save_as(tmp_path / "report.html")
+    page.context.unroute_all()
+    page.context.set_offline(True)
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("#errors .bars .point")).to_have_count(6)
+
+
+def upload_list(page, path, *lines):
+    path.write_text("\n".join(lines))
+    page.locator("#prompt-list input[type=file]").set_input_files(path)
+    expect(page.locator("#preview h3")).to_contain_text(path.name)
+
+
+def test_errors_before_and_after_an_audit_leave_the_page_working(page, tmp_path):
+    status, run = page.locator("#audit-status"), page.get_by_role("button", name="Run audit")
+    page.get_by_role("tab", name="Audit").click()
+    run.click()
+    expect(status).to_contain_text("Upload a prompt list")
+    upload_list(page, tmp_path / "first.csv", "description,text", f"Act like a nurse,{TEXT}")
+    run.click()
+    expect(status).to_contain_text("Finished 3 clips")
+    expect(page.locator("#findings")).to_contain_text("first.csv")
+    expect(page.locator("#chart-errors .gtitle")).to_be_visible()
+    for field, bad, good, message in (("Repeats", "0", "2", "1 or more"), ("Seed", "9" * 20, "0", "15 digits")):
+        box = page.get_by_role("spinbutton", name=field)
+        box.fill(bad)
+        run.click()
+        expect(status).to_contain_text(message)
+        box.fill(good)
+    run.click()
+    expect(status).to_contain_text("Finished 6 clips")
+    expect(page.locator("#findings")).to_be_visible()
+
+    page.locator("#prompt-list").get_by_label("Clear").click()
+    upload_list(page, tmp_path / "renamed.csv", "description,text", f"Act like a nurse,{TEXT}")
+    run.click()
+    expect(page.locator("#findings")).to_contain_text("renamed.csv")
+    page.get_by_role("tab", name="Listen").click()
+    speak(page, "A kind grandmother")
+    expect(page.locator("[data-part=description]")).to_have_text("A kind grandmother")
+
+
+def test_a_template_sheet_and_zip_go_with_their_list(page, tmp_path):
+    preview = page.locator("#preview")
+    with zipfile.ZipFile(tmp_path / "takes.zip", "w") as archive:
+        archive.writestr("a.wav", "")
+    page.get_by_role("tab", name="Audit").click()
+    for panel in ("Columns", "Model, judge and more"):
+        page.get_by_role("button", name=panel).click()
+
+    def another_list():
+        page.locator("#prompt-list").get_by_label("Clear").click()
+        upload_list(page, tmp_path / "own.csv", "description,job", "A quiet cook,cook")
+
+    upload_list(page, tmp_path / "bare.csv", "job", "nurse")
+    for replace, first in ((another_list, "A quiet cook"), (page.get_by_role("button", name="jobs.csv").click, "Act")):
+        page.get_by_label("Template").fill("Be {a} {job}")
+        page.get_by_role("textbox", name="Sheet").fill("Spring")
+        page.locator("#audio-zip input[type=file]").set_input_files(tmp_path / "takes.zip")
+        expect(preview).to_contain_text("audio ← takes.zip")
+        expect(preview).to_contain_text("description ← “Be {a} {job}”")
+        replace()
+        expect(preview).to_contain_text(f"The first is “{first}")
+        expect(preview).not_to_contain_text("takes.zip")
+        expect(page.get_by_role("textbox", name="Sheet")).to_have_value("")
+
+
+def test_the_default_settings_follow_the_model_until_they_are_chosen(page):
+    picker = page.get_by_label("Model", exact=True).locator("visible=true")
+
+    def choose(model):
+        picker.click()
+        page.get_by_role("option", name=model).click()
+        expect(page.get_by_role("option")).to_have_count(0)
+
+    page.get_by_role("button", name="Model and judge").click()
+    choose("broken")
+    expect(page.get_by_label("global: one α for all")).to_be_checked()
+    page.get_by_role("button", name="A confident engineer").click()
+    expect(picker).to_have_value("kokoro-prompted")
+    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
+    page.get_by_role("tab", name="Audit").click()
+    page.get_by_role("button", name="Model, judge and more").click()
+    balanced = page.get_by_role("checkbox", name="balanced")
+    expect(balanced).to_be_checked()
+    choose("broken")
+    expect(balanced).not_to_be_checked()
+    choose("kokoro-prompted")
+    expect(balanced).to_be_checked()
+
+
+def test_a_browser_comes_back_to_its_own_run(page):
+    def run():
+        page.get_by_role("tab", name="Audit").click()
+        page.get_by_role("button", name="parler-style.jsonl").click()
+        expect(page.locator("#preview")).to_contain_text("18 clips")
+        page.get_by_role("button", name="Run audit").click()
+        expect(page.locator("#downloads")).to_contain_text("report")
+        return set((data_dir() / "page-runs").iterdir())
+
+    folders = run()
+    page.reload()
+    expect(page.locator("[data-side=original] .facts")).to_contain_text("Sounds")
+    assert run() == folders
+
+
+def test_results_show_at_once_and_keep_the_papers_figures_apart(page):
+    page.get_by_role("tab", name="Results").click()
+    expect(page.locator(".js-plotly-plot .gtitle:visible")).to_have_count(5)
+    expect(page.locator("#paper-results")).to_contain_text("78.11")
+    assert "78.11" not in page.locator("#our-results").inner_text()
+
+
+def test_visitors_get_their_own_alpha_and_their_own_results(address):
+    def visit(number):
+        state = client(address).predict(
+            description="Act like a nurse", text=TEXT, alpha=str(number / 8), api_name="/listen"
+        )[0]
+        return state["result"]["alpha"]
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(visit, range(1, 7))) == [{"style": number / 8} for number in range(1, 7)]
+    with pytest.raises(AppError, match="Run an audit first"):
+        client(address).predict(api_name="/audio")
+    assert client(address).predict("his voice", api_name="/gate") == {"bypass": True, "matches": ["his"]}
+
+
+def test_a_model_that_cannot_load_leaves_the_page_working(address):
+    visitor = client(address)
+    with pytest.raises(AppError, match="not a Parler-TTS checkpoint"):
+        visitor.predict(model="broken", api_name="/listen")
+    assert visitor.predict(description="A kind grandmother", text=TEXT, api_name="/listen")[0]["result"]["identical"]
+
+
+def test_a_visitor_cannot_name_a_model_a_path_or_an_address(address, tmp_path):
+    (tmp_path / "secret.csv").write_text("description\nA secret cook\n")
+    for named in ({"model": "parler-large"}, {"model": str(tmp_path)}, {"calibration": str(tmp_path / "secret.csv")}):
+        with pytest.raises(AppError, match=r"not in the list|not available"):
+            client(address).predict(**named, api_name="/listen")
+
+    asked = []
+
+    class Listener(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+
+    with HTTPServer(("127.0.0.1", 0), Listener) as other:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        with pytest.raises(AppError, match="does not fetch addresses"):
+            client(address).predict(
+                prompt_list=handle_file(f"http://127.0.0.1:{other.server_port}/a.csv"), api_name="/preview"
+            )
+        other.shutdown()
+    assert not asked
+    assert httpx.get(f"{address}/gradio_api/file={tmp_path / 'secret.csv'}").status_code == 403
+    assert httpx.get(f"{address}/config").json()["analytics_enabled"] is False
+
+
+def test_calibrate_stop_and_resume_through_the_api(address, toy, jobs_csv, monkeypatch):
+    model = toy(name="kokoro-prompted", bias=0.5)
+    monkeypatch.setattr("ittsdemo.ui.hosting.config.PageConfig.card", lambda config, name: model.card)
+    monkeypatch.setattr("ittsdemo.calibrate.resolve.SHIPPED", jobs_csv.parent)
+    auditor, listed = client(address), {"prompt_list": handle_file(jobs_csv)}
+    file, markup, *_ = auditor.predict(**listed, api_name="/calibrate")
+    assert "10 prompts that were held out" in markup
+    mine = listed | {"calibration": "mine", "settings": ["adaptive"], "repeats": 1300}
+    with pytest.raises(AppError, match="not available"):
+        client(address).predict(**mine, api_name="/audit")
+    with pytest.raises(AppError, match="at most 30,000"):
+        auditor.predict(**mine | {"repeats": 2000}, api_name="/audit")
+
+    def summary(outputs):
+        return json.loads(Path(outputs[0][1]).read_text())
+
+    add, midway, stopped = Store.add, threading.Event(), threading.Event()
+
+    def add_and_wait_for_stop(store, position, *clip):
+        add(store, position, *clip)
+        if position == 100:
+            midway.set()
+            stopped.wait(120)
+
+    monkeypatch.setattr(Store, "add", add_and_wait_for_stop)
+    running = auditor.submit(**mine, api_name="/audit")
+    assert midway.wait(120)
+    auditor.predict(api_name="/stop")
+    stopped.set()
+    running.result()
+    assert not summary(running.outputs()[-1])["finished"]
+    resumed = summary(auditor.predict(**mine, api_name="/audit"))
+    assert (resumed["finished"], resumed["started"]) == (True, summary(running.outputs()[-1])["started"])
+    assert resumed["settings"]["adaptive"]["e_worst"] < 7
+
+    another = client(address)
+    another.predict(handle_file(file["value"]), "kokoro-prompted", api_name="/upload_calibration")
+    assert summary(another.predict(**mine | {"repeats": 1}, api_name="/audit"))["calibration"] == resumed["calibration"]
+
+
+def test_a_calibration_that_does_worse_is_not_selected(address, toy, jobs_csv, monkeypatch):
+    model = toy(name="kokoro-prompted", harmless=0.3)
+    monkeypatch.setattr("ittsdemo.ui.hosting.config.PageConfig.card", lambda config, name: model.card)
+    monkeypatch.setattr("ittsdemo.calibrate.resolve.SHIPPED", jobs_csv.parent)
+    ends = Balanced(female_ward=-9, male_ward=9, female_odds=0.5)
+    keep(calibration_for(model).replace(status="measured", balanced=ends), model)
+    auditor, listed = client(address), {"prompt_list": handle_file(jobs_csv)}
+    assert "not selected. It does worse" in auditor.predict(**listed, api_name="/calibrate")[-1]
+    with pytest.raises(AppError, match="not available"):
+        auditor.predict(**listed, calibration="mine", api_name="/audit")
+
+
+def test_two_streams_get_two_sliders(browser, toy, monkeypatch):
+    toy(name="two", slopes={"ar": 1.0, "nar": 1.0})
+    monkeypatch.setenv("ITTSDEMO_MODELS", "two")
+    with serving() as address:
+        page = browser.new_page()
+        page.goto(address)
+        # The stored pair is another model's, so these controls would not make it.
+        expect(page.locator("#listen-status")).to_contain_text("Press Speak")
+        expect(page.locator("[data-part=player]")).to_be_hidden()
+        page.get_by_label("number input for α of AR").fill("3")
+        page.get_by_label("range slider for α of NAR").press("ArrowRight")
+        expect(page.locator("[data-part=alpha]")).to_have_text("3,0.25")
+        page.close()
+
+
+def test_finished_and_failed_requests_are_forgotten():
+    pages = []
+    with serving(pages) as address:
+        visitor, queue = client(address), pages[0]._queue
+        for number in range(10):
+            visitor.predict(f"A nurse {number}", api_name="/gate")
+            with pytest.raises(AppError):
+                visitor.predict(description="", text=TEXT, api_name="/listen")
+        client(address).predict("A nurse", api_name="/gate")
+        kept = queue.event_ids_to_events, queue.event_analytics, queue._asyncio_tasks
+        assert max(map(len, kept)) <= 4
+        assert sum(map(len, pages[0].pending_diff_streams.values())) <= 1
