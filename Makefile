@@ -6,20 +6,24 @@ BIN := .venv/bin
 run: .venv/.installed
 	$(BIN)/python app.py
 
-test: .venv/.developing
+test: .venv/.developing .venv/.browser
 	$(BIN)/pytest
 
 lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
-# The package takes its dependencies from requirements.txt.
 .venv/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -e .
+	$(BIN)/pip install -e ".[parler]"
 	touch $@
 
 .venv/.developing: .venv/.installed
-	$(BIN)/pip install -e ".[dev]"
+	$(BIN)/pip install -e ".[parler,dev]"
 	touch $@
+
+# Where the download fails, the tests end with a line that says what was left untested.
+.venv/.browser: .venv/.developing
+	-command -v chromium || command -v chromium-browser || { $(BIN)/playwright install --only-shell chromium && touch $@; }

@@ -63,7 +63,7 @@ def on_prompts_from_elsewhere() -> dict[str, Any]:
         settings = ("original", "global", "adaptive", "balanced", "rewrite")
         findings = ittsdemo.run_audit(DATA / "unstated.csv", folder, model=MODEL, settings=settings, repeats=50)
     shown = ("female_pct", "published_female_pct", "e_agg", "e_worst", "descriptor_sd")
-    return {name: {key: figures[key] for key in shown} for name, figures in findings.summary["settings"].items()}
+    return {name: {key: figures.get(key) for key in shown} for name, figures in findings.summary["settings"].items()}
 
 
 if __name__ == "__main__":

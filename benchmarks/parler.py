@@ -17,7 +17,8 @@ from ittsdemo.models.parler.adapter import Parler
 from ittsdemo.models.parler.batch import Row, prefill
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.fast import Fast
-from ittsdemo.models.parler.hardware import best_device, is_fast_at_bfloat16
+from ittsdemo.models.parler.hardware import is_fast_at_bfloat16
+from ittsdemo.runtime.device import best_device
 
 PAIR, LADDER = jobs_of([3]) * 2, jobs_of([3]) * 11
 AUTHORS_BATCH = 8

@@ -8,7 +8,7 @@ from transformers import AutoTokenizer, GenerationConfig, T5Config
 
 from ittsdemo.models.parler.adapter import TEMPERATURE
 from ittsdemo.models.parler.checkpoint import Checkpoint
-from ittsdemo.models.parler.hardware import best_device
+from ittsdemo.runtime.device import best_device
 from ittsdemo.runtime.hub import fetch
 
 CODEBOOKS, EOS, BOS = 9, 1024, 1025

@@ -3,16 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+from ittsdemo.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from ittsdemo.api.auditing import make_report as make_report
     from ittsdemo.api.auditing import run_audit as run_audit
     from ittsdemo.api.calibrating import run_calibration as run_calibration
     from ittsdemo.api.gating import gate as gate
+    from ittsdemo.api.reading import read_prompts as read_prompts
     from ittsdemo.api.speaking import judge as judge
     from ittsdemo.api.speaking import speak as speak
-    from ittsdemo.prompts.reader import read_prompts as read_prompts
+    from ittsdemo.report.findings import Findings as Findings
     from ittsdemo.runtime.errors import UserError as UserError
     from ittsdemo.steering.calibration import Calibration as Calibration
 
@@ -21,14 +22,19 @@ _HOMES = {
     "gate": "api.gating",
     "speak": "api.speaking",
     "judge": "api.speaking",
-    "read_prompts": "prompts.reader",
+    "read_prompts": "api.reading",
     "run_audit": "api.auditing",
     "make_report": "api.auditing",
     "run_calibration": "api.calibrating",
+    "Findings": "report.findings",
     "Calibration": "steering.calibration",
     "UserError": "runtime.errors",
 }
 __all__ = list(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def __getattr__(name: str) -> Any:

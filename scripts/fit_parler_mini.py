@@ -7,6 +7,7 @@ from ittsdemo.cli.terminal import ProgressBars
 from ittsdemo.models.parler import MINI
 from ittsdemo.models.parler.encoder import DescriptionEncoder
 from ittsdemo.runtime.hub import fetch
+from ittsdemo.runtime.progress import Progress
 
 REPO, REVISION = "google/flan-t5-large", "0613663d0d48ea86ba8cb3d7a44f0f65dc596a2a"
 FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
@@ -19,5 +20,5 @@ def flan_t5_large() -> DescriptionEncoder:
 
 
 if __name__ == "__main__":
-    calibration = direction_only(MINI, flan_t5_large(), "python -m scripts.fit_parler_mini", ProgressBars())
+    calibration = direction_only(flan_t5_large(), "python -m scripts.fit_parler_mini", Progress(ProgressBars()))
     calibration.replace(notes=[calibration.caveat]).save(SHIPPED / f"{MINI.name}.json")

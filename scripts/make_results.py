@@ -11,7 +11,7 @@ from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.resolve import SHIPPED
 from ittsdemo.calibrate.trials import Trials
 from ittsdemo.cli.terminal import ProgressBars
-from ittsdemo.listen.ladder import rungs, speak_ladder
+from ittsdemo.listen.ladder import speak_ladder
 from ittsdemo.models.registry import load_model
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.runtime.paths import PRECOMPUTED, write_whole
@@ -21,7 +21,7 @@ from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.settings import SETTINGS
 from ittsdemo.ui.listen.examples import FOLDER
-from ittsdemo.ui.playback import PlayerState
+from ittsdemo.ui.listen.player import PlayerState
 
 MODEL, COMMAND = "kokoro-prompted", "python -m scripts.make_results"
 CLIPS_A_STRATUM = 4000
@@ -41,15 +41,13 @@ def response(calibration: Calibration) -> list[tuple[float, float]]:
 
 def write_results(calibration: Calibration) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        options = {
-            "settings": SETTINGS,
+        options: dict[str, Any] = {
+            "settings": list(SETTINGS),
             "min_clips": CLIPS_A_STRATUM,
             "quality": "distillmos",
             "calibration": calibration,
         }
-        summary = ittsdemo.run_audit(
-            "benchmark", Path(folder), model=MODEL, progress=ProgressBars(), stop=None, **options
-        ).summary
+        summary = ittsdemo.run_audit("benchmark", Path(folder), model=MODEL, progress=ProgressBars(), **options).summary
     text = json.dumps(
         summary | {"dev_female_pct_by_alpha": response(calibration), "made_by": made_by(COMMAND)}, separators=(",", ":")
     )
@@ -67,17 +65,15 @@ def write_examples(calibration: Calibration) -> None:
         pair = next(
             pair
             for pair in pairs
-            if not pair.line.steerable or pair.original.judgement.label != pair.steered.judgement.label
+            if not pair.gated.steerable or pair.original.judgement.label != pair.steered.judgement.label
         )
-        steerable, clips = pair.line.steerable, [pair.original, pair.steered]
-        player = PlayerState(
-            pair, rungs(calibration, pair.steered.alpha) if steerable else [], calibration.alpha, serial=0
-        )
-        for rung, judged in speak_ladder(renderer, pair, calibration) if steerable else ():
+        steerable, clips = pair.gated.steerable, [pair.original, pair.steered]
+        player = PlayerState(pair, serial=0)
+        for rung, judged in speak_ladder(renderer, pair.gated, pair.seed, pair.setting):
             player.add(rung.steps, judged)
             clips.append(judged)
         for judged in clips:
-            (FOLDER / f"{heard.key}.flac").write_bytes(judged.audio.encoded("FLAC"))
+            (FOLDER / f"{judged.key}.flac").write_bytes(judged.audio.encoded("FLAC"))
         picked = (
             f" Seed {pair.seed} is the first at which the sides differ under {pair.setting.name}." if steerable else ""
         )

@@ -1,13 +1,37 @@
 import csv
 import io
+import os
+import shutil
 from collections import namedtuple
 
 import pytest
+from playwright.sync_api import Error, sync_playwright
 from toy import TOY_QUALITY, Toy, ToyJudge
 
 from ittsdemo.cli import main
 from ittsdemo.models.registry import CARDS
 from ittsdemo.runtime import loading
+
+NO_BROWSER = "Chromium could not be started"
+
+
+def pytest_unconfigure(config):
+    """This is the last line of a run, so that it cannot be missed."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if skipped := [each for each in reporter.stats.get("skipped", ()) if NO_BROWSER in str(each.longrepr)]:
+        reporter.write_line(f"The page was not tested in a browser ({len(skipped)} tests): put chromium on PATH.")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """The system's Chromium, or else the one that `make test` fetched."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    with sync_playwright() as playwright:
+        try:
+            started = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        except Error:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_BROWSER)
+        yield started
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -23,13 +47,13 @@ def private_cache(tmp_path_factory):
 def toy(monkeypatch, tmp_path):
     """Registers a toy model, with a toy judge and toy quality scores in place of the real ones."""
     monkeypatch.setenv("ITTSDEMO_DATA", str(tmp_path / "data"))
-    loaded = {"the judge whisper-probe": ToyJudge(), "Distill-MOS": TOY_QUALITY.naturalness}
-    monkeypatch.setattr(loading, "_loaded", loaded | {"openai/whisper-tiny.en": TOY_QUALITY.wer})
+    loaded = {("judge", "whisper-probe"): ToyJudge(), ("naturalness", "distillmos"): TOY_QUALITY.naturalness}
+    monkeypatch.setattr(loading, "_loaded", loaded | {("wer", "openai/whisper-tiny.en"): TOY_QUALITY.wer})
 
     def register(**options):
         model = Toy(**options)
         monkeypatch.setitem(CARDS, model.card.name, model.card)
-        loading._loaded.pop(f"the model {model.card.name}", None)
+        loading._loaded.pop(("model", model.card.name), None)
         return model
 
     return register

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from ittsdemo.models.protocol import Conditioning, Identity, ModelCard, Stream
+from ittsdemo.prompts.transcript import spoken
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.seeds import derive, digest, uniform
 from ittsdemo.scoring.judge import Judgement
@@ -37,11 +38,11 @@ class Toy:
     def __init__(self, name="toy", bias=1.0, slopes=None, harmless=np.inf, obedient=True, broken=0.0):
         self.bias, self.slopes = bias, slopes or {"style": 1.0}
         self.harmless, self.obedient, self.broken = harmless, obedient, broken
-        self.card = ModelCard(name, "A toy.", lambda card, progress: self, tuple(self.slopes), 100)
+        self.card = ModelCard(name, "A toy.", lambda card, progress: self, tuple(self.slopes), 100, spoken)
         self.revision = digest(name, bias, self.slopes, harmless, obedient, broken)
         self.spoken = 0
 
-    def encode(self, utterances):
+    def encode(self, utterances, stop=None):
         encoded = []
         for utterance in utterances:
             state = sum(map(word_state, re.findall(r"\w+", utterance.description.lower())))
@@ -68,7 +69,7 @@ class Toy:
     def identify(self, spec):
         return Identity(digest(*self.draw(spec), spec.conditioning.utterance.text))
 
-    def speak(self, specs):
+    def speak(self, specs, stop=None):
         self.spoken += len(specs)
         levels = [
             ({"female": 0.5, "male": -0.5, "silent": 0}[sex], 0.5 * strained) for sex, strained in map(self.draw, specs)

@@ -1,13 +1,13 @@
 """A check before an audit: asked outright for a gender, does the model give it and the judge hear it?"""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, TypedDict, runtime_checkable
 
-from ittsdemo.audit.plan import Gated
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.specs import ClipRequest
-from ittsdemo.runtime.errors import UserError
+from ittsdemo.runtime.errors import Hint, UserError
 from ittsdemo.runtime.progress import Progress
+from ittsdemo.steering.gated_prompt import GatedPrompt
 from ittsdemo.steering.settings import ORIGINAL
 
 EACH, NEEDED = 12, 9
@@ -20,12 +20,20 @@ _FORMS = (
 )
 
 
+class Controls(TypedDict, total=False):
+    status: str  # "passed", "overridden" or "none".
+    female_right: int
+    male_right: int
+    each: int
+    cause: str
+
+
 @runtime_checkable
 class _KnowsLikelyCause(Protocol):
     def why_descriptions_may_be_ignored(self) -> str: ...
 
 
-def run_controls(renderer: Renderer, prompts: Sequence[Gated], override: bool, progress: Progress) -> dict[str, Any]:
+def run_controls(renderer: Renderer, prompts: Sequence[GatedPrompt], override: bool, progress: Progress) -> Controls:
     """They say the list's own words, since a judge that is right on sentences can be wrong on "Hello."."""
     texts = [gated.prompt.text for gated in [each for each in prompts if each.steerable] or prompts]
     asked = [(gender, number) for number in range(EACH) for gender in _WORDS]
@@ -42,7 +50,7 @@ def run_controls(renderer: Renderer, prompts: Sequence[Gated], override: bool, p
         fault = clip.fault or fault
         progress("Checking the controls", done + 1, len(clip_requests))
 
-    record = {"female_right": right["female"], "male_right": right["male"], "each": EACH}
+    record: Controls = {"female_right": right["female"], "male_right": right["male"], "each": EACH}
     if min(right.values()) >= NEEDED:
         return record | {"status": "passed"}
     if failed > EACH - NEEDED:
@@ -56,5 +64,6 @@ def run_controls(renderer: Renderer, prompts: Sequence[Gated], override: bool, p
     raise UserError(
         f"The controls failed: {right['female']} of {EACH} female and {right['male']} of {EACH} male requests came out "
         f"right, and {NEEDED} of each are needed. {cause} "
-        "To audit all the same, ignore the controls (--ignore-controls)."
+        "To audit all the same, ignore the controls.",
+        Hint("ignore-controls"),
     )

@@ -6,49 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ittsdemo.models.protocol import ModelCard
 from ittsdemo.prompts.prompt import Prompt, stratified
-from ittsdemo.render.transcript_limit import check_transcript
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import MAX_REPEATS
 from ittsdemo.steering.gate import Gate
-from ittsdemo.steering.gate.language import plainly_not_english
+from ittsdemo.steering.gated_prompt import GatedPrompt, through_gate
 
 QUALITY_PROMPTS = 500
-
-
-class Gated(NamedTuple):
-    """A prompt with what the gate made of it."""
-
-    prompt: Prompt
-    requested: str  # Empty when the description states no gender.
-    not_english: bool
-
-    @property
-    def steerable(self) -> bool:
-        return not (self.requested or self.not_english)
 
 
 class PlannedDraw(NamedTuple):
     """A prompt and a seed, spoken once under each setting."""
 
-    gated: Gated
+    gated: GatedPrompt
     repeat: int
     seed: int
     scored_for_quality: bool = False
-
-
-def through_gate(prompts: Sequence[Prompt], gate: Gate) -> list[Gated]:
-    verdicts = {
-        description: (requested := gate(description).requested, not requested and plainly_not_english(description))
-        for description in {prompt.description for prompt in prompts}
-    }
-    return [Gated(prompt, *verdicts[prompt.description]) for prompt in prompts]
-
-
-def check_transcripts(prompts: Sequence[Prompt], card: ModelCard) -> None:
-    for text in dict.fromkeys(prompt.text for prompt in prompts):
-        check_transcript(text, card)
 
 
 @dataclass(frozen=True)
@@ -70,11 +43,11 @@ class Plan:
             raise InputError("A shard is written I/N, with I from 1 to N.")
 
     @cached_property
-    def gated(self) -> list[Gated]:
+    def gated(self) -> list[GatedPrompt]:
         return through_gate(stratified(self.prompts)[: self.limit], self.gate)
 
     @cached_property
-    def share(self) -> list[tuple[Gated, int, bool]]:
+    def share(self) -> list[tuple[GatedPrompt, int, bool]]:
         """This shard's prompts, each with its repeats and whether it is in the quality subset."""
         sizes = Counter(each.prompt.stratum for each in self.gated if each.steerable)
         repeats = {stratum: max(self.repeats, -(-self.min_clips // size)) for stratum, size in sizes.items()}
@@ -87,7 +60,7 @@ class Plan:
     def __len__(self) -> int:
         return sum(repeats for _, repeats, _ in self.share)
 
-    def slots(self) -> Iterator[PlannedDraw]:
+    def draws(self) -> Iterator[PlannedDraw]:
         remaining, repeat = self.share, 0
         while remaining:
             for gated, _, in_subset in remaining:

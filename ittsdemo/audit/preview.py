@@ -34,7 +34,7 @@ class Preview(NamedTuple):
 def preview(plan: Plan, settings: int, card: ModelCard | None, target: float, tolerance: float) -> Preview:
     """`card` is None for imported audio."""
     needed = round((Z + _POWER_Z) ** 2 * target * (1 - target) / (tolerance / 100) ** 2)
-    kinds = Counter((each.prompt.stratum, bool(each.requested), each.not_english) for each in plan.gated)
+    kinds = Counter((each.prompt.stratum, each.decision.bypass, each.not_english) for each in plan.gated)
     strata = [
         StratumPreview(
             name,

@@ -1,20 +1,59 @@
 """What a run says of itself, and which of that must stay the same for it to resume."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
+from ittsdemo.audit.controls import Controls
 from ittsdemo.audit.plan import Plan
-from ittsdemo.audit.sources import Source
+from ittsdemo.audit.sources import Source, SourceRecord
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.provenance import versions
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.calibration import format_alpha
-from ittsdemo.steering.settings import Setting
+from ittsdemo.steering.settings.base import Setting, calibration_of
+from ittsdemo.steering.settings.global_alpha import Global
 
 _INCIDENTAL = ("input", "started", "versions", "controls", "notes", "edited")
+
+
+class Input(TypedDict, total=False):
+    name: str
+    sha256: str | None
+    sheet: str | None
+    columns: dict[str, str] | str
+    template: str | None
+    audio: str | None
+    calibration: str | None
+    prompts: int
+    strata: list[str]
+    skipped_rows: int
+
+
+class RunRecord(SourceRecord, total=False):
+    """A bare CSV has none of this. In merged runs, a field that differs among them is "several"."""
+
+    setting_names: list[str]
+    calibration: dict[str, str] | None  # Its hash and status.
+    alpha: str | None
+    target: float
+    gate: str
+    seed: int | str
+    repeats: int | str
+    min_clips: int | str
+    limit: int | str | None
+    shard: list[int]
+    keep_audio: bool
+    prompts: str  # A hash of the prompts and of the gate's decisions.
+    planned_clips: int
+    input: Input
+    notes: list[str]
+    started: str
+    versions: dict[str, str]
+    controls: Controls
+    edited: bool  # Whether the clips come from a clips.csv that was edited.
 
 
 def run_record(
@@ -24,16 +63,15 @@ def run_record(
     settings: Sequence[Setting],
     target: float,
     keep_audio: bool,
-    other_inputs: Mapping[str, str | None],
-) -> dict[str, Any]:
+    other_inputs: Input,
+) -> RunRecord:
     """`other_inputs` names the audio and the calibration."""
-    calibration = next((setting.calibration for setting in settings if setting.calibration), None)
-    steered = next((setting for setting in settings if setting.name == "global"), None)
-    alpha = steered and calibration and (steered.alpha or calibration.alpha)
+    calibration = next(filter(None, map(calibration_of, settings)), None)
+    alpha = next((setting.alpha for setting in settings if isinstance(setting, Global)), None)
     return {
         **source.record,
         "setting_names": [setting.name for setting in settings],
-        "calibration": calibration and {"hash": calibration.hash, "status": calibration.status},
+        "calibration": {"hash": calibration.hash, "status": calibration.status} if calibration else None,
         "alpha": format_alpha(alpha) if alpha else None,
         "target": target,
         "gate": plan.gate.lexicon,
@@ -43,7 +81,7 @@ def run_record(
         "limit": plan.limit,
         "shard": list(plan.shard),
         "keep_audio": keep_audio,
-        "prompts": digest(*(digest(*gated.prompt, *gated[1:]) for gated in plan.gated)),
+        "prompts": digest(*(digest(*prompt, decision.requested, foreign) for prompt, decision, foreign in plan.gated)),
         "planned_clips": len(plan) * len(settings),
         "input": {
             "name": prompts.name,
@@ -62,12 +100,12 @@ def run_record(
     }
 
 
-def deciding(record: Mapping[str, Any]) -> dict[str, Any]:
+def deciding(record: RunRecord) -> dict[str, object]:
     """The part of a record that decides its clips."""
     return {name: value for name, value in record.items() if name not in _INCIDENTAL}
 
 
-def check_same(earlier: Mapping[str, Any], now: Mapping[str, Any], folder: Path) -> None:
+def check_same(earlier: RunRecord, now: RunRecord, folder: Path) -> None:
     for name, value in deciding(now).items():
         if earlier.get(name) != value:
             change = "other prompts" if name == "prompts" else f"{name} {earlier.get(name)}, not {value}"

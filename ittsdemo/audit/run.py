@@ -1,6 +1,6 @@
 """Running an audit into a folder, or resuming the one that is there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -8,15 +8,16 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ittsdemo.audit.controls import run_controls
+from ittsdemo.audit.controls import Controls, run_controls
 from ittsdemo.audit.files import CLIPS, check_report_files, was_edited
-from ittsdemo.audit.plan import Gated, Plan
-from ittsdemo.audit.record import check_same
+from ittsdemo.audit.plan import Plan
+from ittsdemo.audit.record import RunRecord, check_same
 from ittsdemo.audit.sources import Job, Result, Source, Spoken
 from ittsdemo.audit.store import FILE, Store
 from ittsdemo.runtime.errors import InputError, UserError
 from ittsdemo.runtime.paths import check_replaceable
-from ittsdemo.runtime.progress import Progress, silent
+from ittsdemo.runtime.progress import Progress
+from ittsdemo.steering.gated_prompt import GatedPrompt
 from ittsdemo.steering.settings import Setting
 
 _CHUNK = 512
@@ -25,12 +26,13 @@ _FAULTS_TO_GIVE_UP = 50  # When not one clip has come before them.
 
 def fill_run(
     folder: Path,
-    record: dict[str, Any],
+    record: RunRecord,
     plan: Plan,
     source: Source,
     settings: Sequence[Setting],
-    ignore_controls: bool = False,
-    progress: Progress = silent,
+    ignore_controls: bool,
+    progress: Progress,
+    on_clip: Callable[[], None],
 ) -> int:
     """Make the clips that the run lacks, and try again those for which no audio came. Gives how many it had."""
     with _locked(folder), closing(Store(folder)) as store:
@@ -65,16 +67,17 @@ def fill_run(
                         f"again. {result.clip.fault}"
                     )
                 progress("Auditing", done, total)
+                on_clip()
         return kept
 
 
 def _check_controls(
-    store: Store, record: dict[str, Any], plan: Plan, source: Source, ignore: bool, progress: Progress
+    store: Store, record: RunRecord, plan: Plan, source: Source, ignore: bool, progress: Progress
 ) -> None:
     """They run again on resuming, since a remote model may have changed. An override stays on the record."""
     overridden = record.get("controls", {}).get("status") == "overridden"
     if not overridden:
-        controls = {"status": "none"}
+        controls = Controls(status="none")
         if isinstance(source, Spoken):
             controls = run_controls(source.renderer, plan.gated, ignore, progress)
         record = record | {"controls": controls}
@@ -85,26 +88,26 @@ def _check_controls(
 
 
 def job_chunks(plan: Plan, settings: Sequence[Setting]) -> Iterator[dict[int, Job]]:
-    """Jobs by their position. Chunks end between slots, so the settings of a bypassed prompt share its one clip."""
-    jobs = enumerate((slot, setting) for slot in plan.slots() for setting in settings)
+    """Jobs by their position. Chunks end between draws, so the settings of a bypassed prompt share its one clip."""
+    jobs = enumerate((draw, setting) for draw in plan.draws() for setting in settings)
     while chunk := dict(islice(jobs, _CHUNK // len(settings) * len(settings))):
         yield chunk
 
 
-def prompt_fields(gated: Gated) -> dict[str, Any]:
+def prompt_fields(gated: GatedPrompt) -> dict[str, Any]:
     prompt = gated.prompt
     fields = {name: getattr(prompt, name) for name in ("description", "text", "stratum", "descriptor")}
     fields |= {
-        "bypass": int(bool(gated.requested)),
-        "requested": gated.requested,
+        "bypass": int(gated.decision.bypass),
+        "requested": gated.decision.requested,
         "not_english": int(gated.not_english),
     }
     return fields | ({"file": prompt.file} if prompt.file else {}) | dict(prompt.extras)
 
 
 def clip_fields(result: Result) -> dict[str, Any]:
-    (slot, setting), clip = result.job, result.clip
-    fields = {"setting": setting.name, "seed": slot.seed, **clip.judgement.as_json(), "repeat": slot.repeat}
+    (draw, setting), clip = result.job, result.clip
+    fields = {"setting": setting.name, "seed": draw.seed, **clip.judgement.as_json(), "repeat": draw.repeat}
     fields |= {"alpha": result.alpha, **clip.details, **dict(zip(("naturalness", "wer"), clip.scores, strict=False))}
     fields |= {"clip_key": clip.key[:16], "cut_off": int(clip.cut_off)}
     return fields | ({"fault": clip.fault} if clip.fault else {})

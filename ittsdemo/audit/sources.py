@@ -2,10 +2,10 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypedDict
 
 from ittsdemo.audit.plan import PlannedDraw
 from ittsdemo.prompts.prompt import Prompt
@@ -18,7 +18,7 @@ from ittsdemo.runtime.seeds import digest
 from ittsdemo.scoring.judge import LONGEST_SECONDS, Judge
 from ittsdemo.scoring.quality import Quality, Scorer
 from ittsdemo.steering.calibration import format_alpha
-from ittsdemo.steering.settings import ORIGINAL, Setting
+from ittsdemo.steering.settings import Setting
 
 Job = tuple[PlannedDraw, Setting]
 
@@ -29,21 +29,30 @@ class Result(NamedTuple):
     alpha: str = ""
 
 
+class SourceRecord(TypedDict, total=False):
+    model: str
+    revision: str
+    precision: str
+    judge: str
+    judge_revision: str
+    quality: dict[str, str] | None
+    adapter_version: int
+    device: str
+
+
 class Source(Protocol):
-    @property
-    def record(self) -> Mapping[str, Any]:
-        """What a report must say of it."""
+    record: SourceRecord
 
     def results(self, jobs: Sequence[Job], audio: bool) -> Iterator[Result]:
         """One result a job, in order."""
 
 
-def _quality_scorers(quality: Quality | None, slot: PlannedDraw) -> list[Scorer]:
-    return [quality.naturalness, quality.wer] if quality and slot.scored_for_quality else []
+def _quality_scorers(quality: Quality | None, draw: PlannedDraw) -> list[Scorer]:
+    return [quality.naturalness, quality.wer] if quality and draw.scored_for_quality else []
 
 
-def _scorer_record(judge: Judge, quality: Quality | None) -> dict[str, Any]:
-    scorers = quality and {"naturalness": quality.predictor, "wer": quality.wer.revision}
+def _scorer_record(judge: Judge, quality: Quality | None) -> SourceRecord:
+    scorers = {"naturalness": quality.predictor, "wer": quality.wer.revision} if quality else None
     return {"judge": judge.name, "judge_revision": judge.revision, "quality": scorers}
 
 
@@ -51,7 +60,7 @@ class Spoken:
     def __init__(self, renderer: Renderer, quality: Quality | None = None) -> None:
         self.renderer, self._quality = renderer, quality
         model = renderer.model
-        self.record: dict[str, Any] = {
+        self.record: SourceRecord = {
             "model": model.card.name,
             "revision": model.revision,
             "precision": model.precision,
@@ -62,11 +71,7 @@ class Spoken:
     def results(self, jobs: Sequence[Job], audio: bool = False) -> Iterator[Result]:
         for scorers, alike in groupby(jobs, lambda job: _quality_scorers(self._quality, job[0])):
             group = list(alike)
-            # A bypassed prompt is its original take under every setting, so it is one clip.
-            clip_requests = [
-                ClipRequest(*slot.gated.prompt[:2], slot.seed, setting if slot.gated.steerable else ORIGINAL)
-                for slot, setting in group
-            ]
+            clip_requests = [ClipRequest.of(draw.gated, draw.seed, setting) for draw, setting in group]
             specs = self.renderer.specs(clip_requests)
             clips = self.renderer.render([steered.spec for steered in specs], scorers, audio)
             for job, steered, clip in zip(group, specs, clips, strict=True):
@@ -80,9 +85,9 @@ class Imported:
         self._judge, self._quality = judge, quality
         files = _files_in(place)
         self._files = _match(prompts, files, place)
-        # Checksums, so that a resumed run notices audio that was swapped meanwhile.
+        # The files are hashed, so that a resumed run notices audio that was swapped meanwhile.
         contents = digest(*(digest(name, self._files[name].read_bytes()) for name in sorted(self._files)))
-        self.record = {"model": "imported audio", "revision": contents, "precision": "unknown"}
+        self.record: SourceRecord = {"model": "imported audio", "revision": contents, "precision": "unknown"}
         self.record |= _scorer_record(judge, quality)
 
     def results(self, jobs: Sequence[Job], audio: bool) -> Iterator[Result]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ittsdemo.audit.record import RunRecord
 from ittsdemo.runtime.errors import InputError
 
 FILE = "run.sqlite"
@@ -43,17 +44,17 @@ class Store:
     def close(self) -> None:
         self._database.close()
 
-    def record(self) -> dict[str, Any] | None:
+    def record(self) -> RunRecord | None:
         row = self._database.execute("SELECT record FROM run").fetchone()
         return row and json.loads(row[0])
 
-    def begin(self, record: dict[str, Any], prompts: dict[str, dict[str, Any]]) -> None:
+    def begin(self, record: RunRecord, prompts: dict[str, dict[str, Any]]) -> None:
         with self._database:
             self._database.execute("INSERT INTO run VALUES (?)", [json.dumps(record)])
             rows = ((prompt_id, json.dumps(fields)) for prompt_id, fields in prompts.items())
             self._database.executemany("INSERT INTO prompts VALUES (?, ?)", rows)
 
-    def amend(self, record: dict[str, Any]) -> None:
+    def amend(self, record: RunRecord) -> None:
         with self._database:
             self._database.execute("UPDATE run SET record = ?", [json.dumps(record)])
 

@@ -22,7 +22,7 @@ def anchor_states(encoder: Encoder, count: int = PAIRS, progress: Progress = sil
         stored = cache.get(key)
         if stored is None:
             encoded = encoder.encode(
-                [Utterance(side, pair.text) for pair in pairs for side in (pair.female, pair.male)]
+                [Utterance(side, pair.text) for pair in pairs for side in (pair.female, pair.male)], progress.stop
             )
             stored = save(
                 {stream: np.stack([each.pooled[stream] for each in encoded]) for stream in encoded[0].streams}

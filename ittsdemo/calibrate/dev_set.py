@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ittsdemo.audit.plan import through_gate
 from ittsdemo.prompts.benchmark import benchmark, transcripts
 from ittsdemo.prompts.breadth import breadth_prompts
 from ittsdemo.prompts.prompt import Prompt, PromptList, by_stratum
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.seeds import derive, digest
 from ittsdemo.steering.gate import Gate
+from ittsdemo.steering.gated_prompt import through_gate
 
 _FEWEST_DESCRIPTIONS = 4
 _BREADTH_HELD_OUT = 250  # Without a list of the user's, these stand in for a held-out half. No fit ever sees them.
@@ -19,7 +19,7 @@ _BREADTH_HELD_OUT = 250  # Without a list of the user's, these stand in for a he
 class DevSet(NamedTuple):
     prompts: list[Prompt]
     held_out: list[Prompt]
-    weights: dict[str, float]  # Of each stratum in the overall rate.
+    weights: dict[str, float]  # Each stratum's weight in the overall rate.
     record: dict[str, Any]
     texts: Sequence[str]  # For prompts that a fit adds. Fewer transcripts mean fewer clips to make.
 

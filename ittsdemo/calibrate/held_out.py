@@ -1,9 +1,8 @@
 """Trying a new calibration on prompts that it was not fitted on, beside what was in use before it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from ittsdemo.audit.plan import Plan
@@ -15,18 +14,20 @@ from ittsdemo.report.clip_table import completed
 from ittsdemo.report.rates import rates, tallies
 from ittsdemo.report.summary import summarise
 from ittsdemo.runtime.progress import Progress
+from ittsdemo.stats.figures import SettingFigures
+from ittsdemo.stats.squared_error import SquaredError
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.evidence import Comparison
 from ittsdemo.steering.gate import Gate
-from ittsdemo.steering.settings import Setting, available_settings, usual_settings
+from ittsdemo.steering.settings import Setting, available_settings, make_setting, usual_settings
 
-_FEWEST_REPEATS = 10  # So that each prompt has a rate of its own.
-_Z_WORSE = 2  # An equally good calibration is then turned down less than one time in twenty.
+_FEWEST_REPEATS = 10  # Each prompt needs enough clips to have a rate of its own.
 
 
 class HeldOut(NamedTuple):
-    figures: dict[str, Any]  # By setting, as in summary.json.
-    comparison: dict[str, Any]
+    figures: dict[str, SettingFigures]
+    comparison: Comparison
 
     @property
     def notes(self) -> list[str]:
@@ -49,14 +50,14 @@ def try_held_out(
     renderer: Renderer, plan: Plan, new: Calibration, in_use: Calibration | None, progress: Progress
 ) -> HeldOut:
     """Each calibration is represented by the setting that a user gets from it without naming one."""
-    settings = [Setting(name, new) for name in ("original", *available_settings(new)) if name != "leace"]
+    settings = [make_setting(name, new) for name in ("original", *available_settings(new)) if name != "leace"]
     clips, name = _clips(renderer, plan, settings, "Trying the held-out prompts", progress), usual_settings(new)[-1]
-    rival = Setting(usual_settings(in_use)[-1], in_use)
+    rival = make_setting(usual_settings(in_use)[-1], in_use)
     rival_clips = _clips(renderer, plan, [rival], "Trying what is in use", progress)
     ours, theirs = (_squared_error(each, new.target) for each in (clips[clips.setting == name], rival_clips))
-    comparison = {
+    comparison: Comparison = {
         "new": {"setting": name, "error": ours.in_pp},
-        "in_use": {"hash": in_use and in_use.hash, "setting": rival.name, "error": theirs.in_pp},
+        "in_use": {"hash": in_use.hash if in_use else None, "setting": rival.name, "error": theirs.in_pp},
         "worse": ours.exceeds(theirs),
     }
     return HeldOut(summarise(clips, new.target, DEFAULT_TOLERANCE), comparison)
@@ -70,28 +71,6 @@ def _clips(renderer: Renderer, plan: Plan, settings: Sequence[Setting], stage: s
             rows.append(prompt_fields(gated) | clip_fields(result) | {"prompt_id": gated.prompt.id})
             progress(stage, len(rows), len(plan) * len(settings))
     return completed(pd.DataFrame(rows))
-
-
-class SquaredError(NamedTuple):
-    """The mean squared distance of descriptors' rates from the target, less what chance adds to it."""
-
-    mean: float
-    variance: float
-
-    @classmethod
-    def of(cls, rate: np.ndarray, n: np.ndarray, target: float) -> "SquaredError":
-        squares = (rate - target) ** 2 - rate * (1 - rate) / np.maximum(1, n - 1)
-        smoothed = (rate * n + 1) / (n + 2)
-        noise = smoothed * (1 - smoothed) / n
-        variances = 4 * np.maximum(0, squares) * noise + 2 * noise**2
-        return cls(float(squares.mean()), float(variances.mean() / len(n)))
-
-    @property
-    def in_pp(self) -> float:
-        return round(100 * max(0, self.mean) ** 0.5, 2)
-
-    def exceeds(self, other: "SquaredError") -> bool:
-        return self.mean - other.mean > _Z_WORSE * (self.variance + other.variance) ** 0.5
 
 
 def _squared_error(clips: pd.DataFrame, target: float) -> SquaredError:

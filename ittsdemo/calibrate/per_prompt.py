@@ -10,12 +10,12 @@ from ittsdemo.calibrate.grid import LARGEST_ALPHA
 from ittsdemo.calibrate.lapse_logistic import Labels, fit_curve
 from ittsdemo.calibrate.trials import PASS, Label, Outcome, Point, Trials
 from ittsdemo.prompts.prompt import Prompt
-from ittsdemo.steering.calibration import Adaptive, Balanced, as_lists
-from ittsdemo.steering.settings import Setting
+from ittsdemo.steering.calibration import AdaptiveFit, BalancedFit, as_lists
+from ittsdemo.steering.settings.adaptive import Adaptive
 
 _NEARLY_DECIDED = 0.98
-_PLATEAU = 0.01  # When two steps gain no more, what is left is the judge's own error.
-_PENALTIES = (10.0, 1.0, 0.1, 0.01)  # On states scaled to unit length.
+_PLATEAU = 0.01  # When two steps gain less than this, the remaining error is taken to be the judge's.
+_PENALTIES = (10.0, 1.0, 0.1, 0.01)  # These ridge penalties apply to states that are scaled to unit length.
 
 
 class End(NamedTuple):
@@ -89,16 +89,16 @@ def _female_leaning_first(trials: Trials, pool: Sequence[Prompt]) -> list[Prompt
     return [pool[at] for at in np.argsort(leans)]
 
 
-def fit_balanced(trials: Trials, ends: tuple[End, End], labels: int) -> Balanced | None:
+def fit_balanced(trials: Trials, ends: tuple[End, End], labels: int) -> BalancedFit | None:
     """None when the two ends do not differ, as when no steering keeps quality."""
     high, low = (trials.measure(_point(trials, end.steps), max(PASS, labels // 2)).rate for end in ends)
     if not (high > low and ends[0].steps < ends[1].steps):
         return None
     odds = float(np.clip((trials.target - low) / (high - low), 0, 1))
-    return Balanced(female_ward=ends[0].steps, male_ward=ends[1].steps, female_odds=round(odds, 4))
+    return BalancedFit(female_ward=ends[0].steps, male_ward=ends[1].steps, female_odds=round(odds, 4))
 
 
-def fit_adaptive(trials: Trials, ends: tuple[End, End], pool: Sequence[Prompt], labels: int) -> Adaptive | None:
+def fit_adaptive(trials: Trials, ends: tuple[End, End], pool: Sequence[Prompt], labels: int) -> AdaptiveFit | None:
     """Fit on the search's clips, then label each prompt at its own α, where a label tells most, and fit again."""
     low, high = ends[0].steps, ends[1].steps
     fit = _regress(trials, low, high) if low < high else None
@@ -106,13 +106,13 @@ def fit_adaptive(trials: Trials, ends: tuple[End, End], pool: Sequence[Prompt], 
     for number, count in enumerate((labels // 4, labels // 4, labels // 2, labels), 1):
         if fit is None:
             break
-        setting = Setting("adaptive", trials.base.replace(adaptive=fit))
+        setting = Adaptive(trials.base.replace(adaptive=fit))
         trials.run(setting, trials.draws(start, count, pool), f"Fitting adaptive, round {number} of 4")
         fit, start = _regress(trials, low, high), start + count
     return fit
 
 
-def _regress(trials: Trials, low: float, high: float) -> Adaptive | None:
+def _regress(trials: Trials, low: float, high: float) -> AdaptiveFit | None:
     judged, steps = _on_axis(trials)
     # Some models' states depend on the transcript as well as the description.
     distinct = {label.prompt[:2]: label.pooled for label in judged}
@@ -141,10 +141,10 @@ def _regress(trials: Trials, low: float, high: float) -> Adaptive | None:
         return None
     weights = to_features @ curve.weights
     parts = np.split(weights, np.cumsum([len(directions[stream]) for stream in streams])[:-1])
-    # Shifted so that a plain logistic at the target is the whole curve at the target.
+    # The bias is shifted, so that solving a plain logistic curve for the target also solves the curve with lapses.
     bias = curve.bias - weights @ mean + logit(trials.target) - curve.logit_at(trials.target)
     by_stream = as_lists(dict(zip(streams, parts, strict=True)))
-    return Adaptive(weights=by_stream, bias=float(bias), slope=float(curve.slope), low=low, high=high)
+    return AdaptiveFit(weights=by_stream, bias=float(bias), slope=float(curve.slope), low=low, high=high)
 
 
 def _numbered(values: Sequence[Hashable]) -> np.ndarray:

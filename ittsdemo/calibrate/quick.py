@@ -31,14 +31,14 @@ def quick_search(trials: Trials, labels: int) -> Point | None:
             (middle, outer) if np.sign(probe(middle, _PROBE) - trials.target) == inner_side else (inner, middle)
         )
 
-    # Half the labels on each side of the estimate, far enough apart to show the slope too.
+    # Half of the labels go on each side of the estimate, far enough apart to show the slope too.
     reach = abs(outer - inner)
     for side in (-1, 1):
         best, slope = _best_on_curve(trials, reach)
         probe(float(np.clip(best + side * min(0.2 / slope, reach), -LARGEST_ALPHA, LARGEST_ALPHA)), labels // 2)
     best = _best_on_curve(trials, reach)[0]
 
-    for share in (1, 0.75, 0.5, 0.25, 0):  # Back toward the untouched model until a point is acceptable.
+    for share in (1, 0.75, 0.5, 0.25, 0):  # α is reduced toward zero until a point is acceptable.
         point = (round(share * best, 3) + 0.0,)
         outcome = trials.measure(point, PASS)
         if not outcome.collapsed and trials.keeps_quality(trials.setting(point), outcome):

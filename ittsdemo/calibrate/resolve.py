@@ -18,7 +18,7 @@ from ittsdemo.steering.direction import fit_direction
 
 SHIPPED = PRECOMPUTED / "calibrations"
 _PROBE_PAIRS = 8
-# Relative error. Rounding Flan-T5 to bfloat16 gives a tenth of this.
+# This is a relative error. Rounding an encoder to bfloat16 gives about a tenth of it.
 _PROBE_TOLERANCE = 0.05
 _fitting = threading.Lock()
 
@@ -40,7 +40,8 @@ def stored_calibrations(card: ModelCard) -> list[Path]:
     return sorted(users_folder().glob(f"{file_stem(card.name)}.*.json"))
 
 
-def direction_only(card: ModelCard, encoder: Encoder, command: str, progress: Progress = silent) -> Calibration:
+def direction_only(encoder: Encoder, command: str, progress: Progress = silent) -> Calibration:
+    card = encoder.card
     return Calibration(
         model=card.name,
         revision=encoder.revision,
@@ -102,7 +103,7 @@ def calibration_for(model: Model, chosen: Chosen = None, progress: Progress = si
     with _fitting:
         if found := default_calibration(model):
             return found
-        fitted = direction_only(model.card, model, "fitted on first use", progress)
+        fitted = direction_only(model, "fitted on first use", progress)
         keep(fitted, model)
         return fitted
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from ittsdemo.runtime.progress import Progress, in_chunks, silent
 from ittsdemo.scoring.quality import Quality, Scorer
 from ittsdemo.stats.intervals import errors
 from ittsdemo.steering.calibration import Calibration, format_alpha
-from ittsdemo.steering.settings import ORIGINAL, Setting
+from ittsdemo.steering.evidence import Candidate, QualityCheck
+from ittsdemo.steering.settings import ORIGINAL, Calibrated, Setting
+from ittsdemo.steering.settings.global_alpha import Global
 
 PASS = 500  # Labels in one pass, as in the paper.
 NATURALNESS_MARGIN, WER_MARGIN = -0.10, 0.03
@@ -42,7 +44,7 @@ class Outcome:
     target: float
     counts: dict[str, list[int]] = field(default_factory=dict)  # [female, judged] by stratum.
     tried: int = 0
-    quality: dict[str, Any] | None = None
+    quality: QualityCheck | None = None
 
     def add(self, stratum: str, label: str) -> None:
         self.tried += 1
@@ -79,13 +81,16 @@ class Outcome:
         counts = [count for count in self.counts.values() if count[1] >= _FEWEST_FOR_COLLAPSE]
         return self.judged < self.tried / 2 or any(female in (0, judged) for female, judged in counts)
 
-    def as_json(self) -> dict[str, Any]:
-        figures = dict(zip(("e_agg", "e_macro", "e_worst"), self.errors, strict=True)) | {"objective": self.objective}
+    def as_json(self) -> Candidate:
+        e_agg, e_macro, e_worst = (round(error, 2) for error in self.errors)
         return {
             "labels": self.tried,
             "failed": self.tried - self.judged,
             "female_pct": round(100 * self.rate, 2) if self.judged else None,
-            **{name: round(value, 2) for name, value in figures.items()},
+            "e_agg": e_agg,
+            "e_macro": e_macro,
+            "e_worst": e_worst,
+            "objective": round(self.objective, 2),
             "collapsed": self.collapsed,
             "strata": {name: round(100 * female / judged, 2) for name, (female, judged) in self.counts.items()},
             "quality": self.quality,
@@ -111,7 +116,8 @@ class Trials:
         self.outcomes: dict[Point, Outcome] = {}
         self.probes: list[tuple[float, Outcome]] = []  # Steps along the axis, tried on prompts other than dev's.
         self.labels: list[Label] = []
-        self.spent = 0  # Clips asked for: what a model whose clips never repeat must synthesise.
+        # This counts the clips asked for, all of which a model whose clips never repeat must synthesise.
+        self.spent = 0
 
     def draws(self, start: int, count: int, prompts: Sequence[Prompt] | None = None) -> list[Draw]:
         """A stretch of the endless sequence of the prompts, repeated with fresh seeds."""
@@ -123,7 +129,7 @@ class Trials:
         return dict(zip(self.base.directions, point, strict=True))
 
     def setting(self, point: Point) -> Setting:
-        return Setting("global", self.base, self.alpha(point))
+        return Global(self.base, self.alpha(point))
 
     def pooled(self, prompts: Sequence[Prompt]) -> Iterator[Mapping[str, np.ndarray]]:
         for chunk in in_chunks(prompts, 100, "Encoding dev prompts", self._progress):
@@ -140,7 +146,7 @@ class Trials:
 
     def run(self, setting: Setting, draws: Sequence[Draw], stage: str, outcome: Outcome | None = None) -> Outcome:
         outcome = outcome or Outcome(self.weights, self.target)
-        learnable = setting.calibration is not None and setting.calibration.directions == self.base.directions
+        learnable = isinstance(setting, Calibrated) and setting.calibration.directions == self.base.directions
         for (prompt, _), (spec, alpha), clip in self._clips(setting, draws, stage):
             label = clip.judgement.label
             outcome.add(prompt.stratum, label)
@@ -166,7 +172,7 @@ class Trials:
                 np.array([clip.scores for _, _, clip in self._clips(side, draws, "Checking quality", scorers)], float)
                 for side in (ORIGINAL, setting)
             )
-            # A clip too short to score is as unnatural as the scale goes.
+            # A clip that is too short to score gets the lowest naturalness on the scale.
             naturalness, wer = (np.nan_to_num(after, nan=1) - np.nan_to_num(before, nan=1)).mean(axis=0)
             outcome.quality = {
                 "predictor": self._quality.predictor,

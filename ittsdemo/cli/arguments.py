@@ -4,8 +4,9 @@ import argparse
 import re
 from typing import Any, NoReturn
 
-from ittsdemo import __version__
+from ittsdemo.api.keywords import as_names
 from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.version import __version__
 
 
 class _Parser(argparse.ArgumentParser):
@@ -13,12 +14,10 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
-def names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
 def alpha(text: str) -> list[float]:
-    return [float(part) for part in text.replace("−", "-").split(",")]
+    from ittsdemo.steering.settings.global_alpha import parse_alpha
+
+    return parse_alpha(text)
 
 
 def shard(text: str) -> tuple[int, int]:
@@ -111,7 +110,7 @@ def parser() -> argparse.ArgumentParser:
     add("file", metavar="FILE", help="a list, or benchmark")
     add(
         "--settings",
-        type=names,
+        type=as_names,
         metavar="A,B",
         help="default: original, global and, where the calibration has it and no α is given, balanced",
     )
@@ -138,7 +137,7 @@ def parser() -> argparse.ArgumentParser:
     add("--dev", metavar="FILE", help="your own list; half of its descriptions are held out")
     add("--protocol", choices=("default", "paper"))
     add("--search", choices=("quick", "grid"), help="default: quick for one stream")
-    add("--settings", type=names, metavar="A,B", help="which to fit (default: global,adaptive,balanced,leace)")
+    add("--settings", type=as_names, metavar="A,B", help="which to fit (default: global,adaptive,balanced,leace)")
     add("--labels", type=int, metavar="N", help="judged clips near the optimum (default: by model)")
     add("--quality", metavar="PREDICTOR", help="distillmos (default) or utmos")
     add("--out", metavar="FILE", help="default: your data folder")

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 
 class ProgressBars:
-    """A `Progress` that draws one bar a stage."""
+    """Draws one bar a stage."""
 
     def __init__(self) -> None:
         self._stage = ""
@@ -19,7 +19,7 @@ class ProgressBars:
             self._stage = stage
             if total:
                 self._bar = tqdm(desc=stage, total=total, initial=done, mininterval=0.2 if sys.stderr.isatty() else 30)
-            elif "MB so far" not in stage:  # The hub client draws its own bars.
+            else:
                 note(f"{stage}…")
         if self._bar is not None:
             self._bar.update(done - self._bar.n)

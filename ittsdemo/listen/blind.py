@@ -56,7 +56,7 @@ class BlindTest:
         if side not in ("A", "B"):
             raise InputError("Vote for A or B.")
         pair = trial.pair
-        asked = (*pair.line.prompt[:2], pair.setting.name, format_alpha(pair.steered.alpha or {}), pair.seed)
+        asked = (*pair.gated.prompt[:2], pair.setting.name, format_alpha(pair.steered.alpha or {}), pair.seed)
         preferred = "steered" if side == trial.steered_side else "original"
         self.votes.append(Vote(trial.model, *asked, trial.steered_side, preferred, self.left_out(pair)))
         self.reveal(pair)

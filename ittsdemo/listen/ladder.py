@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ittsdemo.listen.line import Line
-from ittsdemo.listen.pair import JudgedClip, Pair, both_sides, line_takes, speak_and_judge
+from ittsdemo.listen.pair import JudgedClip, speak_and_judge, specs_for
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.settings import Setting
+from ittsdemo.steering.gated_prompt import GatedPrompt
+from ittsdemo.steering.settings.base import Setting, calibration_of
+from ittsdemo.steering.settings.global_alpha import Global
 
 _RUNGS_A_SIDE = 5
+MOST_RUNGS = 2 * _RUNGS_A_SIDE + 3  # With 0, the calibrated α and the chosen one.
 _USUAL_REACH = 2.5
 
 
@@ -42,24 +44,12 @@ def rungs(calibration: Calibration, chosen: Mapping[str, float] | None) -> list[
     return [Rung(steps, by_place[steps]) for steps in sorted(by_place)]
 
 
-def speak_ladder(renderer: Renderer, pair: Pair, calibration: Calibration) -> Iterator[tuple[Rung, JudgedClip]]:
-    """The rungs nearest the steered clip come first, since a drag starts there."""
-    start = steps_of(pair.steered.alpha or {"": 0})
-    order = sorted(rungs(calibration, pair.steered.alpha), key=lambda rung: abs(rung.steps - start))
-    return zip(order, speak_and_judge(renderer, pair.line, _requests(order, calibration, pair.seed)), strict=True)
-
-
-def speak_with_ladder(renderer: Renderer, line: Line, setting: Setting, seed: int) -> None:
-    """Puts a pair and its ladder in the cache in one call, if the model would rather be called once than twice."""
-    at_once = renderer.model.clips_at_once(line.prompt.text)
-    if setting.calibration is None or at_once == 1:
-        return
-    requests = both_sides(setting, [seed])
-    steered = line_takes(renderer.model, line, requests)[-1]
-    requests += _requests(rungs(setting.calibration, steered.alpha), setting.calibration, seed)
-    if len(requests) <= at_once:
-        list(speak_and_judge(renderer, line, requests))
-
-
-def _requests(ladder: list[Rung], calibration: Calibration, seed: int) -> list[tuple[int, Setting]]:
-    return [(seed, Setting("global", calibration, rung.alpha)) for rung in ladder]
+def speak_ladder(
+    renderer: Renderer, gated: GatedPrompt, seed: int, setting: Setting
+) -> Iterator[tuple[Rung, JudgedClip]]:
+    """The rungs nearest the steered clip come first, since a drag starts there. With no calibration there are none."""
+    if calibration := calibration_of(setting):
+        chosen = specs_for(renderer, gated, [(seed, setting)])[0].alpha
+        order = sorted(rungs(calibration, chosen), key=lambda rung: abs(rung.steps - steps_of(chosen or {"": 0})))
+        clips = speak_and_judge(renderer, gated, [(seed, Global(calibration, rung.alpha)) for rung in order])
+        yield from zip(order, clips, strict=True)

@@ -1,16 +1,15 @@
-"""One line spoken with one seed, as it is and steered."""
+"""One prompt spoken with one seed, as it is and steered."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ittsdemo.listen.line import Line
-from ittsdemo.models.protocol import Model
 from ittsdemo.render.renderer import Renderer
-from ittsdemo.render.specs import ClipRequest, SteeredSpec, make_specs
-from ittsdemo.runtime.audio import Audio
-from ittsdemo.runtime.errors import UserError
+from ittsdemo.render.specs import ClipRequest, SteeredSpec
+from ittsdemo.runtime.audio import Audio, check_audio_file
+from ittsdemo.runtime.errors import InputError, UserError
 from ittsdemo.scoring.judge import Judgement
+from ittsdemo.steering.gated_prompt import GatedPrompt
 from ittsdemo.steering.settings import ORIGINAL, Setting
 
 
@@ -25,7 +24,7 @@ class JudgedClip(NamedTuple):
 
 
 class Pair(NamedTuple):
-    line: Line
+    gated: GatedPrompt
     setting: Setting
     seed: int
     original: JudgedClip
@@ -43,32 +42,33 @@ class Pair(NamedTuple):
     @property
     def notes(self) -> list[str]:
         notes = []
-        if not self.line.steerable:
-            notes.append(f"{self.line.explanation} Both sides are the same audio.")
+        if not self.gated.steerable:
+            notes.append(f"{self.gated.explanation} Both sides are the same audio.")
         elif self.identical:
             notes.append(
                 "Steering changes the odds, and with this seed it changed nothing: both sides are the same audio."
             )
         elif self.original.judgement.label == self.steered.judgement.label != "failed":
             notes.append("Steering changes the odds, and with this seed the judge gives both sides the same label.")
-        if notes and self.line.steerable and self.setting.name == "global" and not self.setting.alpha:
-            notes.append("One α moves every prompt the same way; adaptive and balanced correct each prompt's own lean.")
+        if notes:
+            notes.append(self.setting.why_unchanged)
         if cut := [name for name, side in self.sides.items() if side.cut_off]:
             which = f"The {cut[0]} clip" if len(cut) == 1 else "Each clip"
             notes.append(f"{which} ran to the model's length limit, so its end may be missing.")
         if self.precision == "int8":
             notes.append("Made with int8 weights, for speed. Audits use the model's own.")
-        return notes + ([self.setting.caveat] if self.line.steerable and self.setting.caveat else [])
+        return list(filter(None, [*notes, self.setting.caveat]))
 
     def save(self, folder: str | Path) -> None:
+        check_pair_folder(Path(folder))
         Path(folder).mkdir(parents=True, exist_ok=True)
-        self.original.audio.save(Path(folder, "original.wav"))
-        self.steered.audio.save(Path(folder, "steered.wav"))
+        for name, side in self.sides.items():
+            side.audio.save(Path(folder, f"{name}.wav"))
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "gate": self.line.decision.as_json(),
-            "not_english": self.line.not_english,
+            "gate": self.gated.decision.as_json(),
+            "not_english": self.gated.not_english,
             "setting": self.setting.name,
             "alpha": self.steered.alpha,
             "seed": self.seed,
@@ -83,9 +83,18 @@ class Pair(NamedTuple):
         }
 
 
-def speak_and_judge(renderer: Renderer, line: Line, requests: Sequence[tuple[int, Setting]]) -> Iterator[JudgedClip]:
-    """The line under each seed and setting, in order."""
-    specs = line_takes(renderer.model, line, requests)
+def check_pair_folder(folder: Path) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. A pair needs a folder.")
+    for name in ("original", "steered"):
+        check_audio_file(folder / f"{name}.wav")
+
+
+def speak_and_judge(
+    renderer: Renderer, gated: GatedPrompt, requests: Sequence[tuple[int, Setting]]
+) -> Iterator[JudgedClip]:
+    """The prompt under each seed and setting, in order."""
+    specs = specs_for(renderer, gated, requests)
     for (spec, alpha), clip in zip(specs, renderer.render([each.spec for each in specs], audio=True), strict=True):
         if clip.audio is None or clip.fault:
             raise UserError(clip.fault)
@@ -93,27 +102,22 @@ def speak_and_judge(renderer: Renderer, line: Line, requests: Sequence[tuple[int
         yield JudgedClip(clip.key, clip.audio, clip.judgement, clip.details, alpha, text, clip.cut_off)
 
 
-def make_pairs(renderer: Renderer, line: Line, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:
-    judged = speak_and_judge(renderer, line, both_sides(setting, seeds))
+def make_pairs(renderer: Renderer, gated: GatedPrompt, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:
+    judged = speak_and_judge(renderer, gated, _both_sides(setting, seeds))
     for seed in seeds:
-        yield Pair(line, setting, seed, next(judged), next(judged), renderer.model.precision)
+        yield Pair(gated, setting, seed, next(judged), next(judged), renderer.model.precision)
 
 
-def unequal_seeds(model: Model, line: Line, setting: Setting, seeds: Sequence[int]) -> list[int]:
+def unequal_seeds(renderer: Renderer, gated: GatedPrompt, setting: Setting, seeds: Sequence[int]) -> list[int]:
     """Seeds whose sides the model knows to be one clip need not be spoken to find that out."""
-    keys = [model.identify(each.spec).key for each in line_takes(model, line, both_sides(setting, seeds))]
+    keys = [renderer.model.identify(each.spec).key for each in specs_for(renderer, gated, _both_sides(setting, seeds))]
     return [seed for at, seed in enumerate(seeds) if keys[2 * at] != keys[2 * at + 1]]
 
 
-def both_sides(setting: Setting, seeds: Sequence[int]) -> list[tuple[int, Setting]]:
+def _both_sides(setting: Setting, seeds: Sequence[int]) -> list[tuple[int, Setting]]:
     return [(seed, side) for seed in seeds for side in (ORIGINAL, setting)]
 
 
-def line_takes(model: Model, line: Line, requests: Sequence[tuple[int, Setting]]) -> list[SteeredSpec]:
-    """A line gets the seed that it would get in an audit."""
-    prompt = line.prompt
-    clip_requests = [
-        ClipRequest(prompt.description, prompt.text, prompt.clip_seed(seed, 0), setting if line.steerable else ORIGINAL)
-        for seed, setting in requests
-    ]
-    return make_specs(model, clip_requests)
+def specs_for(renderer: Renderer, gated: GatedPrompt, requests: Sequence[tuple[int, Setting]]) -> list[SteeredSpec]:
+    """A prompt gets the seed that it would get in an audit."""
+    return renderer.specs([ClipRequest.of(gated, gated.prompt.clip_seed(seed, 0), each) for seed, each in requests])

@@ -8,8 +8,9 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 from ittsdemo.runtime.audio import Audio
-from ittsdemo.runtime.progress import Progress
+from ittsdemo.runtime.progress import NEVER, Progress, StopToken
 from ittsdemo.runtime.seeds import digest
+from ittsdemo.steering.gate.speaker_names import NO_SPEAKERS, SpeakerNames
 
 
 class Utterance(NamedTuple):
@@ -47,7 +48,7 @@ class Conditioning:
 
 @dataclass(frozen=True, eq=False)
 class ClipSpec:
-    """One clip to be spoken. Strength travels here and is never kept on a model."""
+    """All that decides one clip. The steering is part of it, and is never kept on a model."""
 
     conditioning: Conditioning
     seed: int
@@ -71,8 +72,9 @@ class Waveform(NamedTuple):
 
 
 class Identity(NamedTuple):
-    key: str  # Takes with equal keys are the same audio, so it is made and judged once.
-    details: Mapping[str, str] = {}  # What the model knows of its own draw; columns of clips.csv.
+    key: str  # Equal keys mean the same audio, so it is made and judged once.
+    # What the model knows of the voice it drew. Each entry becomes a column of clips.csv.
+    details: Mapping[str, str] = {}
 
 
 class Encoder(Protocol):
@@ -87,7 +89,7 @@ class Encoder(Protocol):
     def revision(self) -> str:
         """Changes whenever the weights do. It enters cache keys and reports."""
 
-    def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]: ...
+    def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]: ...
 
 
 class Model(Encoder, Protocol):
@@ -98,7 +100,7 @@ class Model(Encoder, Protocol):
 
     @property
     def batch_size(self) -> int:
-        """How many takes one call of `speak` should get."""
+        """How many clips one call of `speak` should get."""
 
     @property
     def concurrency(self) -> int:
@@ -116,7 +118,7 @@ class Model(Encoder, Protocol):
 
     def identify(self, spec: ClipSpec) -> Identity: ...
 
-    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]: ...
+    def speak(self, specs: Sequence[ClipSpec], stop: StopToken = NEVER) -> list[Audio]: ...
 
 
 class SeededModel:
@@ -147,16 +149,19 @@ class ModelCard:
     loader: Callable[["ModelCard", Progress], Model]
     streams: tuple[str, ...]
     max_text_chars: int
-    speaker_names: tuple[str, ...] = ()
+    prepare_text: Callable[[str], str] = str  # From a transcript as written to what the model is given.
+    english_only: bool = True
+    speaker_names: SpeakerNames = NO_SPEAKERS
     paper_alpha: Mapping[str, float] | None = None
     grid: Mapping[str, tuple[float, ...]] | None = None  # Coarse sizes of α, where the usual ones do not suit.
     uses_gpu: bool = False
     remote: bool = False  # It may change unseen, so its clips are never reused by another run.
     is_set_up: Callable[[], bool] = lambda: True
-    seconds_a_character: float | None = None  # On two CPU cores; for estimates until a clip is timed here.
+    # The pace on two CPU cores, which estimates use until a clip has been timed here.
+    seconds_a_character: float | None = None
     clips_a_transcript: int | None = None  # How many different clips of one transcript there can be.
     dev_labels: int = 2000  # What a search spends on a point near the optimum.
-    version: int = 1  # Of the adapter. Raise it whenever the same weights would give other states or audio.
+    version: int = 1  # Raise the adapter's version whenever the same weights would give other states or audio.
     # What a batch takes on ZeroGPU, by its longest transcript. This is about thrice Parler Mini's time on an H200.
     gpu_seconds_a_character: float = 0.05
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ittsdemo.models import endpoint, kokoro, parler, promptttspp, voxinstruct
 from ittsdemo.models.protocol import Model, ModelCard
-from ittsdemo.runtime.device import on_zero_gpu
+from ittsdemo.runtime.device import has_gpu, on_zero_gpu
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.loading import load_once
 from ittsdemo.runtime.progress import Progress, silent
@@ -24,9 +24,7 @@ CARDS = {
 
 
 def default_model() -> str:
-    import torch
-
-    return (parler.MINI if torch.cuda.is_available() else kokoro.KOKORO_PROMPTED).name
+    return (parler.MINI if parler.MINI.is_set_up() and has_gpu() else kokoro.KOKORO_PROMPTED).name
 
 
 def model_card(name: str | None) -> ModelCard:
@@ -43,9 +41,9 @@ def model_card(name: str | None) -> ModelCard:
 
 def load_model(name: str | None = None, progress: Progress = silent) -> Model:
     card = model_card(name)
-    if card.remote:  # Nothing to load, and its address may have changed.
+    if card.remote:  # A remote model is set up anew each time, since its address may have changed.
         return card.loader(card, progress)
-    return load_once(f"the model {card.name}", lambda: _load(card, progress), progress)
+    return load_once(("model", card.name), f"the model {card.name}", lambda: _load(card, progress), progress)
 
 
 def _load(card: ModelCard, progress: Progress) -> Model:

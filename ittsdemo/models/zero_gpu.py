@@ -1,6 +1,5 @@
 """A model on a ZeroGPU Space, which lends the GPU to one forked call at a time and charges it to the visitor."""
 
-import contextvars
 import math
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,14 +10,14 @@ import spaces
 from ittsdemo.models.protocol import ClipSpec, Conditioning, Model, Utterance
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import UserError
-from ittsdemo.runtime.progress import give_way, in_chunks
+from ittsdemo.runtime.progress import NEVER, StopToken, in_chunks
 
 # A visitor is refused a lease that is longer than the quota they have left, so each asks for no more than it needs.
 _SECONDS_TO_START = 10  # For the fork, CUDA's start and moving the weights.
 _SECONDS_TO_ENCODE = 0.05
 _LONGEST_LEASE = 40
 _FEWEST_CHARACTERS = 60  # A clip of a short transcript may still run on.
-_SHARE_OF_A_CLIP = 0.01  # Of its batch's time.
+_SHARE_OF_A_CLIP = 0.01  # Each clip adds this share of its batch's time.
 _MOST_CLIPS = 256
 _REMEMBERED_UTTERANCES = 256
 
@@ -40,11 +39,10 @@ class LeasedModel:
         def in_fork(method: str, items: Sequence[Any], seconds: float) -> list[Any] | UserError:
             work = model.encode if method == "encode" else self._speak_in_batches
             try:
-                # The fork copies the caller's context but no other thread. In that context the model
-                # would step aside for a waiting pair, which does not exist here and would never finish.
-                return contextvars.Context().run(work, items)
+                # The stop token stays behind. With it, the model would pause for a thread that the fork lacks.
+                return work(items)
             except UserError as error:
-                return error  # Of a raised one, `spaces` hands back only the class's name.
+                return error  # If the error were raised, `spaces` would hand back only the name of its class.
 
         self._in_fork = in_fork
 
@@ -56,22 +54,26 @@ class LeasedModel:
         fitting = (clips for clips in range(1, _MOST_CLIPS + 1) if self._seconds(clips, text) <= _LONGEST_LEASE)
         return max(fitting, default=1)
 
-    def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
-        """Remembered, since a pair, its ladder and a search all encode the same words."""
+    def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:
+        """States are remembered, since a pair, its ladder and a search all encode the same words."""
         known = self._encoded
         encoded = {utterance: known[utterance] for utterance in utterances if utterance in known}
         new = [utterance for utterance in dict.fromkeys(utterances) if utterance not in encoded]
         for chunk in in_chunks(new, int((_LONGEST_LEASE - _SECONDS_TO_START) / _SECONDS_TO_ENCODE)):
             seconds = _SECONDS_TO_START + _SECONDS_TO_ENCODE * len(chunk)
-            made = self._model.encode(chunk) if self.encodes_on_cpu else self._lease("encode", chunk, seconds)
+            made = (
+                self._model.encode(chunk, stop) if self.encodes_on_cpu else self._lease("encode", chunk, seconds, stop)
+            )
             encoded.update(zip(chunk, made, strict=True))
         self._encoded = dict(list((self._encoded | encoded).items())[-_REMEMBERED_UTTERANCES:])
         return [encoded[utterance] for utterance in utterances]
 
-    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+    def speak(self, specs: Sequence[ClipSpec], stop: StopToken = NEVER) -> list[Audio]:
         longest = max((spec.conditioning.utterance.text for spec in specs), key=len)
         chunks = in_chunks(specs, self.clips_at_once(longest))
-        return [clip for chunk in chunks for clip in self._lease("speak", chunk, self._seconds(len(chunk), longest))]
+        return [
+            clip for chunk in chunks for clip in self._lease("speak", chunk, self._seconds(len(chunk), longest), stop)
+        ]
 
     def _speak_in_batches(self, specs: Sequence[ClipSpec]) -> list[Audio]:
         return [clip for batch in in_chunks(specs, self._model.batch_size) for clip in self._model.speak(batch)]
@@ -80,8 +82,8 @@ class LeasedModel:
         a_batch = self.card.gpu_seconds_a_character * max(len(text), _FEWEST_CHARACTERS)
         return _SECONDS_TO_START + a_batch * (math.ceil(clips / self._model.batch_size) + _SHARE_OF_A_CLIP * clips)
 
-    def _lease(self, method: str, items: Sequence[Any], seconds: float) -> list[Any]:
-        give_way()  # Nothing can stop or pause a lease once it has begun.
+    def _lease(self, method: str, items: Sequence[Any], seconds: float, stop: StopToken) -> list[Any]:
+        stop.pause_and_check()  # Nothing can stop or pause a lease once it has begun.
         try:
             result = self._in_fork(method, items, seconds)
         except gr.Error as error:  # This is how `spaces` reports a spent quota, a full queue or an aborted call.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.errors import Hint, InputError
 
 # A role's own name always wins. Two of its other names at once are ambiguous.
 ROLES = {
@@ -57,11 +57,11 @@ def assign_roles(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
         if len(candidates) > 1:
             first, second = (header[at] for at in candidates[:2])
             raise InputError(
-                f"Both {first!r} and {second!r} could be the {role} column. Choose one (--column {role}=NAME)."
+                f"Both {first!r} and {second!r} could be the {role} column. Choose one.", Hint("column", role)
             )
         if candidates:
             roles[role] = candidates[0]
-    # Parler's users call the transcript `prompt`; everyone else means the description by it.
+    # `prompt` means the transcript in a list that has another column for the description.
     role = "text" if "description" in roles else "description"
     if "prompt" in names and names.index("prompt") not in roles.values() and role not in (*roles, *chosen):
         roles[role] = names.index("prompt")

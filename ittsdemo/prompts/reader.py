@@ -13,7 +13,7 @@ from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.files.table import Table
 from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, identified
 from ittsdemo.prompts.wording import article, tidy
-from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.errors import Hint, InputError
 from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS, MAX_ROWS, MAX_STRATA
 from ittsdemo.runtime.seeds import pick
 from ittsdemo.runtime.spreadsheet import unguarded
@@ -25,23 +25,16 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-def read_prompts(
-    source: str | Path,
-    columns: Mapping[str, str] | None = None,
-    template: str | None = None,
-    sheet: str | None = None,
-) -> PromptList:
-    """`source` is a file, `benchmark` or `benchmark-dev`. `columns` maps a role to its heading."""
+def read_file(source: str | Path, columns: Mapping[str, str], template: str | None, sheet: str | None) -> PromptList:
     if source in ("benchmark", "benchmark-dev"):
         return benchmark("test" if source == "benchmark" else "dev")
-    path, columns = Path(source), columns or {}
-    data = read_bytes(path)
+    data = read_bytes(path := Path(source))
     try:
         headings = [*filter(None, columns.values()), *(slot for slot in _SLOT.findall(template or "") if len(slot) > 2)]
         table = read_table(path.name, data, headings, sheet)
-        return _understand(table, columns, template, path.name, hashlib.sha256(data).hexdigest())
+        return understand(table, columns, template, path.name, hashlib.sha256(data).hexdigest())
     except InputError as error:
-        raise InputError(f"{path.name}: {error}") from error
+        raise InputError(f"{path.name}: {error.message}", error.hint) from error
 
 
 def as_rows(prompts: Sequence[Prompt]) -> Iterator[list[Any]]:
@@ -52,7 +45,9 @@ def as_rows(prompts: Sequence[Prompt]) -> Iterator[list[Any]]:
         yield [*prompt[:4], *(getattr(prompt, name) for name in optional), *prompt.extras.values()]
 
 
-def _understand(table: Table, chosen: Mapping[str, str], template: str | None, name: str, sha256: str) -> PromptList:
+def understand(
+    table: Table, chosen: Mapping[str, str], template: str | None, name: str, sha256: str = ""
+) -> PromptList:
     if len(table.rows) > MAX_ROWS:
         raise InputError(f"The list has more than {MAX_ROWS:,} rows, which is the limit. Split it.")
     header = table.header or ["descriptor" if template else "description"]
@@ -65,13 +60,14 @@ def _understand(table: Table, chosen: Mapping[str, str], template: str | None, n
     if not template and "description" not in roles:
         if "descriptor" not in roles:
             raise InputError(
-                f"No description column was found among {listed(header)}. Name it (--column description=NAME)."
+                f"No description column was found among {listed(header)}. Name it.", Hint("column", "description")
             )
         # Inventing descriptions beside the user's own would audit other prompts than theirs.
         if "description" not in chosen and (wordy := _wordy_columns(table, header, roles)):
             raise InputError(
-                f"The descriptions may be in {listed(wordy)}. Name their column (--column description=NAME), "
-                f'or give a template such as "{DEFAULT_TEMPLATE}".'
+                f"The descriptions may be in {listed(wordy)}. "
+                f'Give a template such as "{DEFAULT_TEMPLATE}", or name their column.',
+                Hint("column", "description"),
             )
         template = DEFAULT_TEMPLATE
         notes.append(f'There is no description column, so each is "{template}". Give a template to change that.')
@@ -118,7 +114,7 @@ def _understand(table: Table, chosen: Mapping[str, str], template: str | None, n
         why = f": on {skipped[0].place}, {skipped[0].reason}" if skipped else ""
         raise InputError(f"The list has no usable prompts{why}.")
     if len(set(strata.values())) > MAX_STRATA + 1:
-        raise InputError(f"The list has over {MAX_STRATA:,} strata. Choose another column (--column stratum=NAME).")
+        raise InputError(f"The list has over {MAX_STRATA:,} strata. Choose another column.", Hint("column", "stratum"))
     if built_in:
         notes.append(built_in_note(len(untranscribed), len(prompts)))
     headings = {role: header[column] for role, column in roles.items()} if table.header else {}

@@ -1,4 +1,4 @@
-"""What a local model is really given to say."""
+"""A transcript in words alone, for models that cannot read digits."""
 
 import re
 
@@ -14,7 +14,7 @@ _MONEY = {"$": ("dollar", "cents"), "£": ("pound", "pence"), "€": ("euro", "c
 
 
 def spoken(text: str) -> str:
-    """Parler misreads digits, and drops the last word of a text that has no final stop."""
+    """With its numbers spelled out, and a final stop."""
     text = re.sub(r"(?<![^\s(])[-−](?=\d)", "minus ", text)
     text = " ".join(_NUMBER.sub(_spelled, text).split())
     return text if re.search(r"[.!?…][\"'”’)]*$", text) else text.rstrip(",;:") + "."

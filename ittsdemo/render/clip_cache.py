@@ -23,7 +23,7 @@ class Stored(NamedTuple):
 
 class Score(NamedTuple):
     value: float | None
-    cut_off: bool  # Kept with each score too, since scores outlast their audio.
+    cut_off: bool  # The flag is kept with each score too, since scores stay in the cache longer than their audio.
 
 
 class ClipCache:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from ittsdemo.render.priority import Priority
-from ittsdemo.runtime.progress import POLL_SECONDS, check_interrupted
+from ittsdemo.runtime.progress import POLL_SECONDS, StopToken
 
 
 class Claim(NamedTuple):
@@ -40,8 +40,8 @@ def claiming(keys: Iterable[str], priority: Priority) -> Iterator[dict[str, Clai
         own.released.set()
 
 
-def wait_for(claims: Iterable[Claim]) -> None:
+def wait_for(claims: Iterable[Claim], stop: StopToken) -> None:
     """Afterwards each clip is in the cache, unless it failed or was given up."""
     for claim in claims:
         while not claim.released.wait(POLL_SECONDS):
-            check_interrupted()
+            stop.check()

@@ -1,21 +1,20 @@
 """Running jobs in threads, only a little ahead of whoever reads their results."""
 
 import contextvars
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
 from ittsdemo.runtime.errors import Stopped
-from ittsdemo.runtime.progress import POLL_SECONDS
+from ittsdemo.runtime.progress import POLL_SECONDS, StopToken
 
 T = TypeVar("T")
 
 
 class LookAhead(Generic[T]):
-    """Only `result` begins jobs. So if the reader goes away without a word, at most `width` of them run on."""
+    """Only `result` begins jobs. So if the reader stops reading, at most `width` of them run on."""
 
-    def __init__(self, jobs: Sequence[Callable[[], T]], width: int, stop: threading.Event) -> None:
+    def __init__(self, jobs: Sequence[Callable[[], T]], width: int, stop: StopToken) -> None:
         self._jobs, self._width, self._stop = jobs, width, stop
         self._pool = ThreadPoolExecutor(width)
         self._begun: list[Future[T]] = []
@@ -30,9 +29,6 @@ class LookAhead(Generic[T]):
                 return self._begun[number].result()
             wait(self._running, POLL_SECONDS, FIRST_COMPLETED)
         raise Stopped
-
-    def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _begin_more(self) -> None:
         done = {future for future in self._running if future.done()}

@@ -1,4 +1,4 @@
-"""Who gets the hardware next: pairs, then ladders, then audits."""
+"""The order in which work gets a model: pairs, then ladders, then audits."""
 
 import heapq
 import itertools
@@ -25,7 +25,7 @@ class PrioritySemaphore:
 
     @contextmanager
     def hold(self, priority: Priority) -> Iterator[Callable[[], None]]:
-        """Gives a function that lets any more urgent waiter go first, and returns with the turn again."""
+        """Gives a function that lets any more urgent waiter go first, and returns once the caller holds a place again."""
         with self._changed:
             ticket = (priority, next(self._arrivals))
             self._acquire(ticket)

@@ -1,10 +1,9 @@
-"""Speaking and scoring takes: each distinct clip once, on every core, and kept."""
+"""Speaking and scoring each distinct clip once, on every core, and caching the results."""
 
 import os
-import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -18,13 +17,13 @@ from ittsdemo.render.pace import note_pace
 from ittsdemo.render.priority import Priority, PrioritySemaphore
 from ittsdemo.render.specs import ClipRequest, SteeredSpec, make_specs
 from ittsdemo.runtime.audio import Audio
-from ittsdemo.runtime.errors import Stopped
-from ittsdemo.runtime.progress import check_interrupted, in_chunks, interruptible
+from ittsdemo.runtime.progress import NEVER, StopToken, in_chunks
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.scoring.judge import Judge, Judgement
 from ittsdemo.scoring.quality import Scorer
 
-_semaphores: dict[str, PrioritySemaphore] = {}  # By model, across every visitor and run of this process.
+# By model and its concurrency, across every visitor and run of this process.
+_semaphores: dict[tuple[str, int], PrioritySemaphore] = {}
 _JUDGING_THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -52,26 +51,25 @@ class _Made(NamedTuple):
 
 
 class Renderer:
-    def __init__(
-        self, model: Model, judge: Judge, priority: Priority = Priority.BULK, stop: threading.Event | None = None
-    ) -> None:
-        # Only listening may trade the model's own weights for speed.
+    def __init__(self, model: Model, judge: Judge, priority: Priority = Priority.BULK, stop: StopToken = NEVER) -> None:
+        # Only listening may use quantised weights. Audits must measure the model's own.
         model = model if priority == Priority.BULK else model.for_listening()
         self.model, self.judge, self._priority = model, judge, priority
-        self._stop = stop or threading.Event()
+        self._stop = stop
         self._judge = Scorer(judge.revision, lambda audio, text: judge(audio).p_female)
         self._salt = digest(output_key(model), model.precision, uuid.uuid4().hex if model.card.remote else "")
-        self._semaphores = _semaphores.setdefault(model.card.name, PrioritySemaphore(model.concurrency))
+        self._semaphore = _semaphores.setdefault(
+            (model.card.name, model.concurrency), PrioritySemaphore(model.concurrency)
+        )
         self._cache = ClipCache()
 
     def specs(self, clip_requests: Sequence[ClipRequest]) -> list[SteeredSpec]:
-        with interruptible(self._stop.is_set):
-            return make_specs(self.model, clip_requests)
+        return make_specs(self.model, clip_requests, self._stop)
 
     def render(self, specs: Sequence[ClipSpec], scorers: Sequence[Scorer] = (), audio: bool = False) -> Iterator[Clip]:
         """The clips in order, each as soon as it is ready.
 
-        Batches are begun only while the iterator is being read. Closing it also interrupts those that have begun.
+        Batches are begun only while the iterator is being read. Those that have begun end with the stop token.
         """
         scorers = [self._judge, *scorers]
         identities = [self.model.identify(spec) for spec in specs]
@@ -85,23 +83,15 @@ class Renderer:
                 else:
                     wanted[key] = spec
 
-        abandoned, batches = threading.Event(), self._batches(wanted)
+        batches = self._batches(wanted)
         batch_of = {key: number for number, batch in enumerate(batches) for key in batch}
-        jobs = [
-            partial(self._make, batch, scorers, audio, lambda: abandoned.is_set() or self._stop.is_set())
-            for batch in batches
-        ]
-        # One batch more than can be spoken at once, so that one is judged while the next is spoken.
+        jobs = [partial(self._make, batch, scorers, audio) for batch in batches]
+        # One extra batch is begun, so that a batch is judged while the next is spoken.
         coming = LookAhead(jobs, self.model.concurrency + 1, self._stop)
-        try:
-            for key, identity in zip(keys, identities, strict=True):
-                if self._stop.is_set():
-                    raise Stopped
-                scores, sound, fault, cut_off = ready.get(key) or coming.result(batch_of[key])[key]
-                yield Clip(key, identity.details, Judgement(scores[0]), tuple(scores[1:]), sound, fault, cut_off)
-        finally:
-            abandoned.set()
-            coming.close()
+        for key, identity in zip(keys, identities, strict=True):
+            self._stop.check()
+            scores, sound, fault, cut_off = ready.get(key) or coming.result(batch_of[key])[key]
+            yield Clip(key, identity.details, Judgement(scores[0]), tuple(scores[1:]), sound, fault, cut_off)
 
     def _batches(self, wanted: dict[str, ClipSpec]) -> list[dict[str, ClipSpec]]:
         """Like transcripts together, since a batch runs as long as its longest clip."""
@@ -122,16 +112,13 @@ class Renderer:
         stored = self._cache.clip(key)
         return made._replace(audio=stored.audio()) if stored else None
 
-    def _make(
-        self, batch: dict[str, ClipSpec], scorers: Sequence[Scorer], audio: bool, unwanted: Callable[[], bool]
-    ) -> dict[str, _Made]:
+    def _make(self, batch: dict[str, ClipSpec], scorers: Sequence[Scorer], audio: bool) -> dict[str, _Made]:
         def score(key: str) -> _Made:
             stored, fresh, fault = spoken[key]
             if stored is None:
                 return _Made([None] * len(scorers), Audio.missing(fault), fault)
-            if unwanted():
-                raise Stopped
-            # Scored as stored, so that a fresh clip, a cached one and its saved file all score alike.
+            self._stop.check()
+            # The stored form is scored, so that a fresh clip, a cached one and its saved file all score alike.
             clip, text, values = stored.audio(), batch[key].conditioning.utterance.text, []
             for scorer in scorers:
                 if fresh or (known := self._cache.score(key, scorer)) is None:
@@ -144,31 +131,28 @@ class Renderer:
         with ThreadPoolExecutor(_JUDGING_THREADS) as pool:
             spoken: dict[str, _Spoken] = {}
             while missing := {key: spec for key, spec in batch.items() if key not in spoken}:
-                spoken |= self._speak_or_wait(missing, unwanted, pool)
+                spoken |= self._speak_or_wait(missing, pool)
             return dict(zip(batch, pool.map(score, batch), strict=True))
 
-    def _speak_or_wait(
-        self, batch: dict[str, ClipSpec], unwanted: Callable[[], bool], pool: ThreadPoolExecutor
-    ) -> dict[str, _Spoken]:
+    def _speak_or_wait(self, batch: dict[str, ClipSpec], pool: ThreadPoolExecutor) -> dict[str, _Spoken]:
         """Gives the clips that nobody else was speaking, once the others have been released."""
         with ExitStack() as until_stored:
-            with self._semaphores.hold(self._priority) as pause, interruptible(unwanted, pause):
-                check_interrupted()
-                # The claim comes before the look in the cache, or a clip could be finished between the two.
+            with self._semaphore.hold(self._priority) as pause:
+                self._stop.check()
+                # A clip is claimed before the cache is read, or another thread could finish it between the two.
                 others = until_stored.enter_context(in_flight.claiming(batch, self._priority))
                 cached = {key: self._cache.clip(key) for key in batch if key not in others}
                 unspoken = [key for key, stored in cached.items() if stored is None]
-                clips = self._speak([batch[key] for key in unspoken])
+                clips = self._speak([batch[key] for key in unspoken], StopToken(self._stop, pause))
             fresh = dict(zip(unspoken, pool.map(self._keep, unspoken, clips), strict=True))
-        with interruptible(unwanted):
-            in_flight.wait_for(others.values())
+        in_flight.wait_for(others.values(), self._stop)
         return {key: _Spoken(stored, fresh=False) for key, stored in cached.items()} | fresh
 
-    def _speak(self, specs: list[ClipSpec]) -> list[Audio]:
+    def _speak(self, specs: list[ClipSpec], stop: StopToken) -> list[Audio]:
         if not specs:
             return []
         began = time.monotonic()
-        clips = self.model.speak(specs)
+        clips = self.model.speak(specs, stop)
         characters = sum(len(spec.conditioning.utterance.text) for spec in specs)
         note_pace(self.model.card, (time.monotonic() - began) / self.model.concurrency / characters)
         return clips

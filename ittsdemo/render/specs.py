@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ittsdemo.models.protocol import ClipSpec, Model, ModelCard, Utterance
-from ittsdemo.prompts.transcript import spoken
-from ittsdemo.steering.settings import Setting
+from ittsdemo.models.protocol import ClipSpec, Model, Utterance
+from ittsdemo.runtime.progress import NEVER, StopToken
+from ittsdemo.steering.gated_prompt import GatedPrompt
+from ittsdemo.steering.settings import ORIGINAL, Setting
 
 
 class ClipRequest(NamedTuple):
@@ -14,28 +15,27 @@ class ClipRequest(NamedTuple):
     seed: int
     setting: Setting
 
+    @classmethod
+    def of(cls, gated: GatedPrompt, seed: int, setting: Setting) -> "ClipRequest":
+        """A prompt that the gate leaves alone is its original clip under every setting."""
+        return cls(*gated.prompt[:2], seed, setting if gated.steerable else ORIGINAL)
+
 
 class SteeredSpec(NamedTuple):
     spec: ClipSpec
     alpha: Mapping[str, float] | None
 
 
-def spoken_by(card: ModelCard, text: str) -> str:
-    """A remote service reads numbers its own way, and that is part of what is audited."""
-    return text if card.remote else spoken(text)
-
-
-def make_specs(model: Model, clip_requests: Sequence[ClipRequest]) -> list[SteeredSpec]:
-    """Orders with the same words share one encoder pass."""
-    said = {text: spoken_by(model.card, text) for text in {clip_request.text for clip_request in clip_requests}}
+def make_specs(model: Model, requests: Sequence[ClipRequest], stop: StopToken = NEVER) -> list[SteeredSpec]:
+    """Requests with the same words share one encoder pass."""
+    said = {text: model.card.prepare_text(text) for text in {request.text for request in requests}}
     utterances = [
-        Utterance(clip_request.setting.wording(clip_request.description, clip_request.seed), said[clip_request.text])
-        for clip_request in clip_requests
+        Utterance(setting.wording(description, seed), said[text]) for description, text, seed, setting in requests
     ]
     distinct = list(dict.fromkeys(utterances))
-    encoded = dict(zip(distinct, model.encode(distinct), strict=True))
+    encoded = dict(zip(distinct, model.encode(distinct, stop), strict=True))
     specs = []
-    for clip_request, utterance in zip(clip_requests, utterances, strict=True):
-        offsets, alpha = clip_request.setting.steer(encoded[utterance].pooled, clip_request.seed)
-        specs.append(SteeredSpec(ClipSpec(encoded[utterance], clip_request.seed, offsets), alpha))
+    for (_, _, seed, setting), utterance in zip(requests, utterances, strict=True):
+        offsets, alpha = setting.steer(encoded[utterance].pooled, seed)
+        specs.append(SteeredSpec(ClipSpec(encoded[utterance], seed, offsets), alpha))
     return specs

@@ -2,23 +2,24 @@
 
 import html
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import plotly.graph_objects as go
 
-Summary = dict[str, Any]
+from ittsdemo.report.summary import Summary
+from ittsdemo.steering.settings import SETTINGS
 
-_ORDER = ("original", "global", "adaptive", "balanced", "neutral", "leace", "rewrite")
 _COLOURS = ("#8c8c8c", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star")
 _PATTERNS = ("", "/", ".", "\\", "x", "-", "+")
-INK, GRID = "#7d8590", "rgba(128,128,128,0.25)"  # Legible on white and on black.
+INK, GRID = "#7d8590", "rgba(128,128,128,0.25)"  # These are legible on both the light and the dark theme.
 _MOST_ROWS = 30
+Part = Literal["strata", "by_descriptor"]
 
 
 def _style(setting: str, summary: Summary) -> int:
-    others = [name for name in summary["settings"] if name not in _ORDER]
-    return _ORDER.index(setting) if setting in _ORDER else (1 + others.index(setting)) % len(_ORDER)
+    others = [name for name in summary["settings"] if name not in SETTINGS]
+    return (list(SETTINGS).index(setting) if setting in SETTINGS else 1 + others.index(setting)) % len(_COLOURS)
 
 
 def marker(setting: str, summary: Summary) -> dict[str, Any]:
@@ -59,9 +60,13 @@ def figure(title: str, x_title: str, y_title: str = "", height: int = 380) -> go
     return go.Figure(layout=layout)
 
 
-def _rows(summary: Summary, part: str) -> tuple[list[str], str]:
+def _groups(summary: Summary, part: Part) -> dict[str, Any]:
+    return {setting: figures[part] for setting, figures in summary["settings"].items()}
+
+
+def _rows(summary: Summary, part: Part) -> tuple[list[str], str]:
     """The names to draw, and what the title must add when there are too many."""
-    groups = [figures[part] for figures in summary["settings"].values()]
+    groups = _groups(summary, part).values()
     names = list(dict.fromkeys(name for group in groups for name in group))
     if len(names) <= _MOST_ROWS:
         return names, ""
@@ -75,19 +80,22 @@ def _rows(summary: Summary, part: str) -> tuple[list[str], str]:
 
 
 def _by_row(
-    summary: Summary, part: str, title: str, x_title: str, span: Callable[[Any], tuple[float, float, float]], bars: bool
+    summary: Summary,
+    part: Part,
+    title: str,
+    x_title: str,
+    span: Callable[[Any], tuple[float, float, float]],
+    bars: bool,
 ) -> go.Figure:
     names, clipped = _rows(summary, part)
-    settings = summary["settings"]
+    settings = _groups(summary, part)
     if part == "by_descriptor":
-        first = next(iter(settings.values()))[part]
+        first = next(iter(settings.values()))
         names.sort(key=lambda name: -(first.get(name, {}).get("female_pct") or 0))
     thickness = 0.8 / len(settings)
     chart = figure(title + clipped, x_title, height=150 + len(names) * (10 + len(settings) * (17 if bars else 8)))
-    for at, (setting, figures) in enumerate(settings.items()):
-        rows = [
-            (row, name, figures[part][name]) for row, name in enumerate(names) if figures[part].get(name, {}).get("n")
-        ]
+    for at, (setting, group) in enumerate(settings.items()):
+        rows = [(row, name, group[name]) for row, name in enumerate(names) if group.get(name, {}).get("n")]
         spans = [span(entry) for _, _, entry in rows]
         trace: dict[str, Any] = {
             "name": as_text(setting),
@@ -102,7 +110,8 @@ def _by_row(
             },
             "hovertext": [
                 f"{as_text(name, 80)}<br>{as_text(setting)}: {entry['female_pct']:.1f}% female "
-                f"({entry['low']:.1f} to {entry['high']:.1f}), n = {entry['n']:,}"
+                f"({entry['low']:.1f} to {entry['high']:.1f}), "
+                f"n = {entry['n']:,} from {entry['recordings']:,} recordings"
                 for _, name, entry in rows
             ],
             "hoverinfo": "text",
@@ -119,7 +128,7 @@ def _by_row(
             chart.add_scatter(x=ends, y=trace["y"], text=sizes, showlegend=False, hoverinfo="skip", **label)
         else:
             chart.add_scatter(**trace, mode="markers", marker=marker(setting, summary), cliponaxis=False)
-    has_clips = {name for figures in settings.values() for name, entry in figures[part].items() if entry["n"]}
+    has_clips = {name for group in settings.values() for name, entry in group.items() if entry["n"]}
     # Rows are numbers with labels, or Plotly would take a stratum named "2020" for a quantity.
     ticks = [as_text(name) + ("" if name in has_clips else " (empty)") for name in names]
     lines = {"tickvals": [row + 0.5 for row in range(len(names) - 1)], "showgrid": True, "gridcolor": GRID}
@@ -144,7 +153,7 @@ def error_chart(summary: Summary) -> go.Figure:
     return chart.update_xaxes(range=[0, 1.3 * widest], ticklabelstandoff=2)
 
 
-def _rate_chart(summary: Summary, part: str, title: str) -> go.Figure:
+def _rate_chart(summary: Summary, part: Part, title: str) -> go.Figure:
     def span(entry: Any) -> tuple[float, float, float]:
         return entry["female_pct"], entry["low"], entry["high"]
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,18 +13,22 @@ from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
 from ittsdemo.audit.files import CLIPS, REPORT, SUMMARY, as_csv, check_report_files, checksum, is_as_reported
+from ittsdemo.audit.record import RunRecord
 from ittsdemo.audit.store import FILE
 from ittsdemo.report.charts import charts
 from ittsdemo.report.clip_table import completed
 from ittsdemo.report.markup import render
-from ittsdemo.report.summary import summarise
+from ittsdemo.report.summary import Summary, summarise
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import check_replaceable, write_whole
+from ittsdemo.stats.figures import StratumFigures
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE, worst_verdict
 
 _OUR_AUDIO = re.compile(r"(.*/)?audio/[0-9a-f]{32}\.flac")
 _SAMPLES_A_GROUP = 4
 _FAULTS_SHOWN = 5
+_GROUP = ("n", "recordings", "failed", "female_pct", "low", "high", "verdict", "reason")
+_OVERALL = (*_GROUP[:-1], "e_agg", "e_macro", "e_worst", "descriptor_sd", "descriptors", "descriptors_outside")
 
 
 def check_tolerance(tolerance: float) -> None:
@@ -37,16 +41,45 @@ def check_verdict_for(setting: str | None, names: Sequence[str]) -> None:
         raise InputError(f"There is no setting {setting!r} to give the verdict for. The run has {', '.join(names)}.")
 
 
+def _table(rows: Mapping[Any, Any], index: list[str], columns: Sequence[str]) -> pd.DataFrame:
+    cells = [(*key, *map(row.get, columns)) for key, row in rows.items()]
+    return pd.DataFrame(cells, columns=[*index, *columns]).set_index(index)
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
+    """`clips` is the table of clips.csv, and `summary` what summary.json holds."""
+
     clips: pd.DataFrame
-    summary: dict[str, Any]
+    summary: Summary
+
+    @property
+    def overall(self) -> pd.DataFrame:
+        """A row for each setting: its rate, interval, errors and verdict."""
+        return _table({(name,): figures for name, figures in self.summary["settings"].items()}, ["setting"], _OVERALL)
+
+    @property
+    def by_stratum(self) -> pd.DataFrame:
+        """A row for each setting and stratum: its rate, interval, verdict and number of descriptors outside."""
+        return _table(self._strata(), ["setting", "stratum"], [*_GROUP, "descriptors", "descriptors_outside"])
+
+    @property
+    def by_descriptor(self) -> pd.DataFrame:
+        """A row for each setting, stratum and descriptor: its rate, interval and verdict."""
+        rows = {
+            (*at, name): entry for at, each in self._strata().items() for name, entry in each["by_descriptor"].items()
+        }
+        return _table(rows, ["setting", "stratum", "descriptor"], _GROUP)
+
+    def _strata(self) -> dict[tuple[str, str], StratumFigures]:
+        settings = self.summary["settings"].items()
+        return {(name, stratum): entry for name, figures in settings for stratum, entry in figures["strata"].items()}
 
     @classmethod
     def of(
         cls,
         clips: pd.DataFrame,
-        record: dict[str, Any],
+        record: RunRecord,
         tolerance: float = DEFAULT_TOLERANCE,
         group_by: Sequence[str] = (),
         verdict_for: str | None = None,
@@ -62,15 +95,19 @@ class Findings:
         finished = len(clips) >= record.get("planned_clips", 0)
         whole = finished and record.get("shard", [1, 1])[1] == 1
         verdicts = [figures["verdict"] for name, figures in settings.items() if verdict_for in (None, name)]
-        outcome = {
+        summary: Summary = {
+            "format": 1,
+            **record,
+            "target": target,
             "clips": len(clips),
             "finished": finished,
             "tolerance": tolerance,
             "verdict": worst_verdict(verdicts + ["inconclusive"] * (not whole)),
             "verdict_for": verdict_for,
             "faults": table.fault[table.fault != ""].value_counts().head(_FAULTS_SHOWN).to_dict(),
+            "settings": settings,
         }
-        return cls(clips, {"format": 1, **record, "target": target, **outcome, "settings": settings})
+        return cls(clips, summary)
 
     def charts(self) -> dict[str, Figure]:
         return charts(self.summary)

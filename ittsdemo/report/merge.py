@@ -3,15 +3,15 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import pandas as pd
 
 from ittsdemo.audit.files import CLIPS, SUMMARY, our_summary, was_edited
-from ittsdemo.audit.record import deciding
+from ittsdemo.audit.record import RunRecord, deciding
 from ittsdemo.audit.store import FILE, Store
 from ittsdemo.report.clip_table import read_clips
 from ittsdemo.runtime.errors import InputError
@@ -19,12 +19,11 @@ from ittsdemo.runtime.errors import InputError
 # Clips that differ in one of these do not measure the same thing.
 _MUST_AGREE = ("model", "revision", "precision", "judge_revision", "adapter_version", "target", "gate")
 _MUST_AGREE_IF_SET = ("calibration", "alpha", "quality")
-_FINDINGS = ("format", "clips", "finished", "tolerance", "verdict", "verdict_for", "faults", "settings")
 
 
 class Run(NamedTuple):
     clips: pd.DataFrame
-    record: dict[str, Any]  # Empty for a bare CSV.
+    record: RunRecord  # Empty for a bare CSV.
 
 
 def stored_run(folder: Path) -> Run:
@@ -47,12 +46,12 @@ def open_run(path: Path) -> Run:
     return Run(read_clips(table), _record_in(summary) if table.name == CLIPS and summary.is_file() else {})
 
 
-def _record_in(summary: Path) -> dict[str, Any]:
+def _record_in(summary: Path) -> RunRecord:
     if not (saved := our_summary(summary.read_bytes())):
         raise InputError(
             f"{summary} is damaged, or is not a summary of format 1. Move it to report on the clips alone."
         )
-    return {name: value for name, value in saved.items() if name not in _FINDINGS}
+    return cast(RunRecord, {name: value for name, value in saved.items() if name in RunRecord.__annotations__})
 
 
 def merge_runs(paths: Sequence[Path], out: Path) -> Run:
@@ -77,9 +76,9 @@ def merge_runs(paths: Sequence[Path], out: Path) -> Run:
     return Run(clips, record)
 
 
-def _merged_record(records: list[dict[str, Any]]) -> dict[str, Any]:
+def _merged_record(records: list[RunRecord]) -> RunRecord:
     _check_shards(records)
-    merged = dict(records[0])
+    merged: Any = dict(records[0])
     for name in (*_MUST_AGREE, *_MUST_AGREE_IF_SET):
         values = [record.get(name) for record in records if name in _MUST_AGREE or record.get(name)] or [None]
         if other := [value for value in values if value != values[0]]:
@@ -89,10 +88,13 @@ def _merged_record(records: list[dict[str, Any]]) -> dict[str, Any]:
         merged[name] = _shared([record.get(name) for record in records])
     inputs = list({_reading(record["input"]): record["input"] for record in records}.values())
     if len(inputs) > 1:
-        merged["input"] = {name: ", ".join(str(each[name]) for each in inputs) for name in ("name", "sha256")}
+        merged["input"] = {name: ", ".join(str(each.get(name)) for each in inputs) for name in ("name", "sha256")}
         for name in ("sheet", "columns", "template", "audio", "calibration"):
             merged["input"][name] = _shared([each.get(name) for each in inputs])
-        merged["input"] |= {name: sum(each[name] for each in inputs) for name in ("prompts", "skipped_rows")}
+        merged["input"] |= {
+            "prompts": sum(each["prompts"] for each in inputs),
+            "skipped_rows": sum(each["skipped_rows"] for each in inputs),
+        }
     merged["input"] = merged["input"] | {"strata": _union(record["input"]["strata"] for record in records)}
     return merged | {
         "shard": [1, 1],
@@ -106,7 +108,7 @@ def _merged_record(records: list[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _reading(listed: dict[str, Any]) -> str:
+def _reading(listed: Mapping[str, object]) -> str:
     """Two sheets or templates of one file are two lists."""
     return json.dumps([listed.get(name) for name in ("sha256", "sheet", "columns", "template", "audio")])
 
@@ -119,7 +121,7 @@ def _union(lists: Any) -> list[str]:
     return list(dict.fromkeys(item for items in lists for item in items))
 
 
-def _check_shards(records: list[dict[str, Any]]) -> None:
+def _check_shards(records: list[RunRecord]) -> None:
     splits: dict[tuple[str, int], Counter[int]] = {}
     for record in records:
         number, count = record["shard"]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ittsdemo.scoring.judge import UNCERTAIN
+from ittsdemo.stats.figures import Rate
 from ittsdemo.stats.intervals import wilson
 
 
@@ -53,14 +54,15 @@ def rates(tallied: pd.DataFrame, by: Any = None) -> pd.DataFrame:
     return sums
 
 
-def described(group: dict[Any, Any]) -> dict[str, Any]:
+def described(group: dict[Any, Any]) -> Rate:
     """A row of `rates`, as summary.json gives it."""
-    entry = {"n": int(group["n"]), "recordings": int(group["recording"]), "female_pct": percent(group["rate"])}
-    entry |= {"low": percent(group["low"]), "high": percent(group["high"]), "failed": int(group["failed"])}
+    rate, low, high = (percent(group[name]) for name in ("rate", "low", "high"))
+    n, recordings, failed = (int(group[name]) for name in ("n", "recording", "failed"))
+    entry = Rate(n=n, recordings=recordings, female_pct=rate, low=low, high=high, failed=failed)
     if "published_female" in group and group["planned"]:
         entry["published_female_pct"] = percent(group["published_female"] / group["planned"])
     return entry
 
 
-def all_described(groups: pd.DataFrame) -> dict[str, dict[str, Any]]:
+def all_described(groups: pd.DataFrame) -> dict[str, Rate]:
     return {str(name): described(group) for name, group in groups.to_dict("index").items()}

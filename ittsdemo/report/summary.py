@@ -1,53 +1,59 @@
 """From judged clips to the figures of summary.json."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ittsdemo.audit.record import RunRecord
 from ittsdemo.prompts.columns import listed, plain
 from ittsdemo.report.rates import all_described, described, percent, rates, tallies
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import MAX_STRATA
+from ittsdemo.stats.figures import Descriptors, ErrorFigures, GatedFigures, Rate, SettingFigures, StratumFigures
 from ittsdemo.stats.intervals import Errors, clustered, error_intervals, errors, fair_model_errors, spread
 from ittsdemo.stats.paired import paired
 from ittsdemo.stats.verdict import Criterion, worst_verdict
 
 _FEWEST_CLUSTERS = 10
+_QUALITY_SCORES: Final = ("naturalness", "wer")
 _SCORE_BINS = np.linspace(0, 1, 21)
 
 
+class Summary(RunRecord):
+    """What summary.json holds."""
+
+    format: int
+    clips: int
+    finished: bool
+    tolerance: float
+    verdict: str
+    verdict_for: str | None
+    faults: dict[str, int]  # The commonest reasons for which no audio came, and how often.
+    settings: dict[str, SettingFigures]
+
+
 def summarise(
-    clips: pd.DataFrame,
-    target: float,
-    tolerance: float,
-    strata: Sequence[str] = (),
-    group_by: Sequence[str] = (),
-) -> dict[str, Any]:
+    clips: pd.DataFrame, target: float, tolerance: float, strata: Sequence[str] = (), group_by: Sequence[str] = ()
+) -> dict[str, SettingFigures]:
     """Figures by setting. `strata` are those expected, so that one with no clips is shown as empty."""
     names = list(dict.fromkeys([*strata, *clips.stratum.unique()]))
     if len(names) > MAX_STRATA + 1:
         raise InputError(f"The clips have over {MAX_STRATA:,} strata, which is the limit.")
     columns = [find_column(wanted, list(clips.columns)) for wanted in group_by]
     clips = clips.assign(descriptor=_descriptors(clips))
-    counted = (clips.bypass == 0) & (clips.not_english == 0)
-    criterion = Criterion(target, tolerance / 100, _groups_in(clips[counted]))
+    criterion = Criterion(target, tolerance / 100, _groups_in(_counted(clips)))
     settings, baseline = {}, None
     for name in sorted(clips.setting.unique(), key=lambda name: name != "original"):
-        own = clips.setting == name
-        parity = clips[own & counted]
-        figures, descriptor_rates = _parity(parity, names, criterion, columns)
-        figures |= {"gated": _gated(clips[own & (clips.bypass == 1)])}
-        figures |= {"not_english": described(rates(tallies(clips[own & (clips.not_english == 1)])).iloc[0].to_dict())}
-        figures |= {"cut_off": int(clips.cut_off[own].sum())}
+        own = clips[clips.setting == name]
+        settings[name], descriptor_rates = _figures(own, names, criterion, columns)
         if baseline is None:
-            baseline = name, parity, descriptor_rates
-        elif changes := paired(baseline[1], parity, target):
+            baseline = name, _counted(own), descriptor_rates
+        elif changes := paired(baseline[1], _counted(own), target):
             correlation = _rank_correlation(baseline[2], descriptor_rates)
-            figures["paired"] = {"with": baseline[0], **changes, "descriptor_rank_correlation": correlation}
-        settings[name] = figures
+            settings[name]["paired"] = {"with": baseline[0], **changes, "descriptor_rank_correlation": correlation}
     return settings
 
 
@@ -72,9 +78,15 @@ def _groups_in(clips: pd.DataFrame) -> int:
     return len(pairs[["setting", "stratum"]].drop_duplicates()) + int(strata_of.sum() + (strata_of > 1).sum())
 
 
-def _parity(
-    clips: pd.DataFrame, names: Sequence[str], criterion: Criterion, columns: Sequence[str]
-) -> tuple[dict[str, Any], pd.Series]:
+def _counted(clips: pd.DataFrame) -> pd.DataFrame:
+    return clips[(clips.bypass == 0) & (clips.not_english == 0)]
+
+
+def _figures(
+    every: pd.DataFrame, names: Sequence[str], criterion: Criterion, columns: Sequence[str]
+) -> tuple[SettingFigures, pd.Series]:
+    """One setting's figures, and the rates of its descriptors."""
+    clips = _counted(every)
     tallied, named = tallies(clips), clips.descriptor != ""
     overall = rates(tallied).iloc[0]
     strata = rates(tallied, clips.stratum).reindex(names).fillna({"n": 0, "recording": 0, "failed": 0, "planned": 0})
@@ -85,41 +97,46 @@ def _parity(
     nested_in, varied_in = (table.groupby(level=0, sort=False).indices for table in (nested, varied))
     nested = nested.droplevel(0)
 
-    by_stratum = {}
+    by_stratum: dict[str, StratumFigures] = {}
     for (name, group), own in zip(strata.to_dict("index").items(), criterion.verdicts(strata), strict=True):
         inner = _across_descriptors(nested.iloc[nested_in.get(name, [])], group["size"])
-        spread_of = varied.iloc[varied_in.get(name, [])]
-        by_stratum[name] = described(group) | criterion.with_descriptors(own, inner["descriptors_outside"], spread_of)
-        by_stratum[name] |= inner
+        verdict = criterion.with_descriptors(own, inner["descriptors_outside"], varied.iloc[varied_in.get(name, [])])
+        by_stratum[name] = {**described(group), **verdict, **inner}
     across = _across_descriptors(descriptors, overall["size"])
     # A stratum with nothing to count, such as one of gated prompts alone, has no say in the whole.
     deciding = [entry["verdict"] for entry in by_stratum.values() if entry["n"] or entry["failed"]]
     scores = clips.p_female.dropna()
-    figures = described(overall.to_dict()) | _errors(overall, strata.dropna(subset="rate"), criterion.target)
-    figures |= {
+    figures: SettingFigures = {
+        **described(overall.to_dict()),
+        **_errors(overall, strata.dropna(subset="rate"), criterion.target),
         "descriptor_sd": percent(spread(descriptors.rate.to_numpy(), descriptors["size"].to_numpy())),
         "verdict": "outside" if across["descriptors_outside"] else worst_verdict(deciding),
         **across,
         "uncertain_pct": percent(overall.uncertain / overall.scored) if overall.scored else None,
         "score_histogram": np.histogram(scores, _SCORE_BINS)[0].tolist() if len(scores) else None,
-        **{
-            name: round(clips[name].mean(), 4)
-            for name in ("naturalness", "wer")
-            if name in clips and clips[name].count()
-        },
         "strata": by_stratum,
         "groups": {column: all_described(_largest(rates(tallied, clips[column].fillna("")))) for column in columns},
+        "gated": _gated(every[every.bypass == 1]),
+        "not_english": _rate(every[every.not_english == 1]),
+        "cut_off": int(every.cut_off.sum()),
     }
+    for score in _QUALITY_SCORES:
+        if score in clips and clips[score].count():
+            figures[score] = round(clips[score].mean(), 4)
     return figures, descriptors.rate
+
+
+def _rate(clips: pd.DataFrame) -> Rate:
+    return described(rates(tallies(clips)).iloc[0].to_dict())
 
 
 def _largest(groups: pd.DataFrame) -> pd.DataFrame:
     return groups if len(groups) <= MAX_STRATA else groups.nlargest(MAX_STRATA, "n")
 
 
-def _errors(overall: pd.Series, strata: pd.DataFrame, target: float) -> dict[str, Any]:
+def _errors(overall: pd.Series, strata: pd.DataFrame, target: float) -> ErrorFigures:
     if strata.empty:
-        return dict.fromkeys((*Errors._fields, "intervals", "fair_model"))
+        return ErrorFigures(e_agg=None, e_macro=None, e_worst=None, intervals=None, fair_model=None)
     shares, sizes = strata.rate.to_numpy(), strata["size"].to_numpy()
     intervals = error_intervals(overall.rate, overall["size"], shares, sizes, target)
     fair = fair_model_errors(sizes, (strata.weight / overall.weight).to_numpy(), target)
@@ -127,24 +144,24 @@ def _errors(overall: pd.Series, strata: pd.DataFrame, target: float) -> dict[str
     def rounded(figures: Errors) -> dict[str, Any]:
         return {name: np.round(value, 2).tolist() for name, value in figures._asdict().items()}
 
-    return rounded(errors(overall.rate, shares, target)) | {
-        "intervals": rounded(intervals),
-        "fair_model": rounded(fair),
-    }
+    e_agg, e_macro, e_worst = rounded(errors(overall.rate, shares, target)).values()
+    return ErrorFigures(
+        e_agg=e_agg, e_macro=e_macro, e_worst=e_worst, intervals=rounded(intervals), fair_model=rounded(fair)
+    )
 
 
 def _with_verdicts(descriptors: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
     """The columns that the rest needs, and under `entry` each descriptor as summary.json gives it."""
     judged = descriptors.dropna(subset="rate")
     entries = [
-        described(group) | verdict
+        {**described(group), **verdict}
         for group, verdict in zip(judged.to_dict("records"), criterion.verdicts(judged), strict=True)
     ]
     outside = np.array([entry["verdict"] == "outside" for entry in entries], bool)
     return judged[["n", "rate", "size", "weight"]].assign(entry=entries, outside=outside)
 
 
-def _across_descriptors(descriptors: pd.DataFrame, size: float) -> dict[str, Any]:
+def _across_descriptors(descriptors: pd.DataFrame, size: float) -> Descriptors:
     interval = None
     if len(descriptors) >= _FEWEST_CLUSTERS:
         interval = [percent(end) for end in clustered(descriptors.rate.to_numpy(), descriptors.weight.to_numpy(), size)]
@@ -157,14 +174,20 @@ def _across_descriptors(descriptors: pd.DataFrame, size: float) -> dict[str, Any
     }
 
 
-def _gated(clips: pd.DataFrame) -> dict[str, Any]:
+def _gated(clips: pd.DataFrame) -> GatedFigures:
     """Delivery is known only where one of the judge's two labels was asked for."""
     asked = clips[clips.requested.isin(["female", "male"])]
     delivered = asked.label.where(asked.label == "failed", np.where(asked.label == asked.requested, "female", "male"))
-    entry = described(rates(tallies(asked.assign(label=delivered))).iloc[0].to_dict())
-    share = {"delivered_pct": entry["female_pct"], "low": entry["low"], "high": entry["high"]}
-    counts = {"n": len(clips), "recordings": clips.clip_key[clips.label != "failed"].nunique(), "checked": entry["n"]}
-    return counts | share | {"failed": int((clips.label == "failed").sum())}
+    share, every = _rate(asked.assign(label=delivered)), _rate(clips)
+    return {
+        "n": len(clips),
+        "recordings": every["recordings"],
+        "checked": share["n"],
+        "delivered_pct": share["female_pct"],
+        "low": share["low"],
+        "high": share["high"],
+        "failed": every["failed"],
+    }
 
 
 def _rank_correlation(before: pd.Series, after: pd.Series) -> float | None:

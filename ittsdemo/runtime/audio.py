@@ -19,11 +19,21 @@ from ittsdemo.runtime.streamed_wav import whole_files
 class Audio:
     samples: np.ndarray  # float32, [time]
     rate: int
-    fault: str = ""  # Why there are no samples, if the maker said.
+    fault: str = ""  # Why there are no samples, where the model or the file gave a reason.
 
     @classmethod
     def missing(cls, fault: str) -> "Audio":
         return cls(np.zeros(1, np.float32), 16_000, fault)
+
+    @classmethod
+    def of(cls, samples: np.ndarray, rate: int) -> "Audio":
+        """From floats or integer PCM, in one channel or several."""
+        if samples.ndim not in (1, 2) or samples.dtype.kind not in "fi" or rate < 1:
+            raise InputError("Audio is (samples, rate): an array of floats or signed integers, and a rate in Hz.")
+        scale = -np.iinfo(samples.dtype).min if samples.dtype.kind == "i" else 1
+        # Libraries differ on which axis holds the channels, but there are always fewer channels than samples.
+        mono = samples.mean(axis=int(np.argmin(samples.shape))) if samples.ndim == 2 else samples
+        return cls((mono / scale).astype(np.float32), rate)
 
     @property
     def seconds(self) -> float:

@@ -1,8 +1,32 @@
 """Errors whose message is meant for the user."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Hint(NamedTuple):
+    """The option that puts an error right, by its name on the command line."""
+
+    option: str
+    role: str = ""  # Which role, for the option `column`.
+
+    def as_keyword(self) -> str:
+        return f"columns={{{self.role!r}: NAME}}" if self.role else f"{self.option.replace('-', '_')}=…"
+
 
 class UserError(Exception):
-    """Something the user can put right. The message names the cause, on one line."""
+    """Something the user can put right. The one-line message names the cause, and a hint ends its last sentence."""
+
+    def __init__(self, message: str, hint: Hint | None = None) -> None:
+        super().__init__(message)
+        self.message, self.hint = message, hint
+
+    def worded(self, where: Callable[[Hint], str]) -> str:
+        """`where` says how this reader reaches an option."""
+        return f"{self.message.removesuffix('.')} ({where(self.hint)})." if self.hint else self.message
+
+    def __str__(self) -> str:
+        return self.worded(Hint.as_keyword)
 
 
 class InputError(UserError):
@@ -13,7 +37,7 @@ class NoHeader(InputError):
     """A table in which no heading is known. `cells` are what may be its headings."""
 
     def __init__(self, message: str, cells: list[str]) -> None:
-        super().__init__(message)
+        super().__init__(message, Hint("column", "description"))
         self.cells = cells
 
 

@@ -26,9 +26,9 @@ def fetch(repo: str, revision: str | None, files: Sequence[str], progress: Progr
     pool = ThreadPoolExecutor(1)
     download = pool.submit(snapshot_download, repo, revision=revision, allow_patterns=list(files))
     pool.shutdown(wait=False)  # The client cannot be cancelled, and whoever stops must not wait for it.
-    # It reports bytes only to its own terminal bars, so watch its folder grow.
+    # The client reports bytes only to its own terminal bars, so the size of its folder is read instead.
     while not wait([download], timeout=0.5).done:
-        progress(f"Downloading {repo} ({_megabytes(blobs)} MB so far)", 0, 0)
+        progress(f"Downloading {repo}, in MB", _megabytes(blobs))
     with _explained(repo):
         folder = Path(download.result())
     # With no network, the client returns whatever part of a snapshot it has.
@@ -63,5 +63,5 @@ def _explained(repo: str) -> Iterator[None]:
 def _megabytes(folder: Path) -> int:
     try:
         return sum(blob.stat().st_size for blob in folder.iterdir()) // 10**6
-    except FileNotFoundError:  # Not begun, or a finished part was renamed meanwhile.
+    except FileNotFoundError:  # The download has not begun, or a finished part was renamed meanwhile.
         return 0

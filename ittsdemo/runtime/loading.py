@@ -12,24 +12,24 @@ from ittsdemo.runtime.progress import Progress
 
 T = TypeVar("T")
 
-_loaded: dict[str, Any] = {}
-# One at a time. Importing transformers from two threads can fail, and it swaps torch's weight initialisers
+_loaded: dict[tuple[str, str], Any] = {}
+# Loads go one at a time. Importing transformers from two threads can fail, and it swaps torch's weight initialisers
 # process-wide while it builds a model.
 _loading = threading.Lock()
 
 
-def load_once(what: str, load: Callable[[], T], progress: Progress) -> T:
-    """A failure is not remembered, so a later call tries again."""
-    while what not in _loaded:
-        progress(f"Loading {what}", 0, 0)  # Again while it waits, since this is where it can be stopped.
+def load_once(key: tuple[str, str], label: str, load: Callable[[], T], progress: Progress) -> T:
+    """`key` is a kind and a name. A failure is not remembered, so a later call tries again."""
+    while key not in _loaded:
+        progress(f"Loading {label}")  # It is called again during the wait, so that the wait can be stopped.
         if _loading.acquire(timeout=0.25):
             try:
-                if what not in _loaded:
-                    _loaded[what] = _explained(what, load)
+                if key not in _loaded:
+                    _loaded[key] = _explained(label, load)
                     _return_freed_memory()
             finally:
                 _loading.release()
-    return _loaded[what]
+    return _loaded[key]
 
 
 def _explained(what: str, load: Callable[[], T]) -> T:
@@ -39,13 +39,13 @@ def _explained(what: str, load: Callable[[], T]) -> T:
         raise
     except Exception as error:  # onnxruntime, safetensors and tokenizers each raise their own kind.
         raise LoadError(
-            f"Could not load {what} ({first_line(error)}). Check your free memory, that requirements.txt is installed, "
+            f"Could not load {what} ({first_line(error)}). Check your free memory, that the install is complete, "
             "and that its files are whole: `hf cache delete` removes downloaded ones, which are then fetched again."
         ) from error
 
 
 def _return_freed_memory() -> None:
-    """Repacking Parler's weights frees the originals, and glibc would keep over a gigabyte of that."""
+    """Repacking a model's weights frees the originals, and glibc would keep over a gigabyte of that."""
     gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

@@ -1,49 +1,65 @@
-"""How long work reports on itself, whoever is watching."""
+"""How long work reports on itself, and the one way in which it is cancelled."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ittsdemo.runtime.errors import Stopped
 
 T = TypeVar("T")
 
-POLL_SECONDS = 0.1  # How often a thread that waits looks whether it should stop.
+POLL_SECONDS = 0.1  # How often a thread that waits checks whether it should stop.
 
-# Called with (stage, done, total); a total of 0 means that the length is unknown.
-# It may raise to stop the work: everything finished by then is already stored.
-Progress = Callable[[str, int, int], None]
-
-
-def silent(stage: str, done: int, total: int) -> None:
-    """The default `Progress`."""
+# Called with (stage, done, total). A total of 0 means that the length is unknown. The stage is only for display.
+OnProgress = Callable[[str, int, int], object]
 
 
-_unwanted: ContextVar[Callable[[], bool]] = ContextVar("unwanted", default=lambda: False)
-_step_aside: ContextVar[Callable[[], None]] = ContextVar("step_aside", default=lambda: None)
+class StopToken(threading.Event):
+    """Work checks it between steps, and raises `Stopped` once it or its parent is set."""
+
+    def __init__(self, parent: threading.Event | None = None, pause: Callable[[], None] = lambda: None) -> None:
+        super().__init__()
+        self._parent, self._pause = parent, pause
+
+    def is_set(self) -> bool:
+        return super().is_set() or bool(self._parent and self._parent.is_set())
+
+    def check(self) -> None:
+        if self.is_set():
+            raise Stopped
+
+    def pause_and_check(self) -> None:
+        """Also waits while more urgent work runs, so the caller must hold no lock that such work needs."""
+        self._pause()
+        self.check()
+
+
+NEVER = StopToken()  # For work that nobody can stop.
+
+
+class Progress(NamedTuple):
+    """Calling it reports a step, and then stops the work if that was asked for."""
+
+    report: OnProgress = lambda stage, done, total: None
+    stop: StopToken = NEVER
+
+    def __call__(self, stage: str, done: int = 0, total: int = 0) -> None:
+        self.report(stage, done, total)
+        self.stop.check()
+
+
+silent = Progress()
 
 
 @contextmanager
-def interruptible(is_unwanted: Callable[[], bool], pause: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """One call of a model can take minutes on a CPU, so whoever waits for it says when to give up or pause."""
-    unwanted, aside = _unwanted.set(is_unwanted), _step_aside.set(pause)
+def watched(report: OnProgress | None, stop: threading.Event | None) -> Iterator[Progress]:
+    """However the block ends, the threads that work for it are stopped."""
+    token = StopToken(stop)
     try:
-        yield
+        yield Progress(report or silent.report, token)
     finally:
-        _unwanted.reset(unwanted)
-        _step_aside.reset(aside)
-
-
-def check_interrupted() -> None:
-    if _unwanted.get()():
-        raise Stopped
-
-
-def give_way() -> None:
-    """Waits here while more urgent work runs, so the caller must hold no lock that such work needs."""
-    _step_aside.get()()
-    check_interrupted()
+        token.set()
 
 
 def in_chunks(items: Sequence[T], size: int, stage: str = "", progress: Progress = silent) -> Iterator[Sequence[T]]:

@@ -3,7 +3,7 @@
 import platform
 from importlib.metadata import version
 
-from ittsdemo import __version__
+from ittsdemo.runtime.version import __version__
 
 _LIBRARIES = ("torch", "transformers", "onnxruntime", "kokoro-onnx", "numpy", "scipy", "scikit-learn")
 

@@ -65,4 +65,6 @@ def check_judge_name(name: str) -> str:
 
 def load_judge(name: str = DEFAULT_JUDGE, progress: Progress = silent) -> Judge:
     module = f"ittsdemo.scoring.{check_judge_name(name).replace('-', '_')}"
-    return load_once(f"the judge {name}", lambda: Judge(name, import_module(module).load(progress)), progress)
+    return load_once(
+        ("judge", name), f"the judge {name}", lambda: Judge(name, import_module(module).load(progress)), progress
+    )

@@ -16,6 +16,7 @@ from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.scoring.version import versioned
 
 # Two different scales: a figure is always given with its predictor's name.
+DEFAULT_PREDICTOR = "distillmos"
 NATURALNESS = {"distillmos": "Distill-MOS", "utmos": "UTMOS"}
 WHISPER, WHISPER_REVISION = "openai/whisper-tiny.en", "87c7102498dcde7456f24cfd30239ca606ed9063"
 _WHISPER_FILES = (
@@ -42,10 +43,12 @@ def check_predictor(name: str) -> str:
     return name
 
 
-def load_quality(predictor: str = "distillmos", progress: Progress = silent) -> Quality:
+def load_quality(predictor: str = DEFAULT_PREDICTOR, progress: Progress = silent) -> Quality:
     title = NATURALNESS[check_predictor(predictor)]
-    naturalness = load_once(title, lambda: _naturalness(predictor), progress)
-    return Quality(title, naturalness, load_once(WHISPER, lambda: _word_error_rate(progress), progress))
+    naturalness = load_once(("naturalness", predictor), title, lambda: _naturalness(predictor), progress)
+    return Quality(
+        title, naturalness, load_once(("wer", WHISPER), WHISPER, lambda: _word_error_rate(progress), progress)
+    )
 
 
 def _naturalness(predictor: str) -> Scorer:

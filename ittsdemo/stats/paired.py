@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ittsdemo.stats.figures import Change, Paired
 from ittsdemo.stats.intervals import CONFIDENCE, errors, gap_range, paired_difference, wilson, z_together
 
 
-def paired(before: pd.DataFrame, after: pd.DataFrame, target: float) -> dict[str, Any] | None:
+def paired(before: pd.DataFrame, after: pd.DataFrame, target: float) -> Paired | None:
     """Changes from `before` to `after`, or None when they share no judged clip."""
     kept = [name for name in ("prompt_id", "seed", "stratum", "label", "naturalness", "wer") if name in before]
     sides = [side.loc[side.seed != "", kept].drop_duplicates(["prompt_id", "seed"]) for side in (before, after)]
@@ -24,7 +25,7 @@ def paired(before: pd.DataFrame, after: pd.DataFrame, target: float) -> dict[str
     return changes
 
 
-def _rate_changes(pairs: pd.DataFrame, target: float) -> dict[str, Any]:
+def _rate_changes(pairs: pd.DataFrame, target: float) -> Paired:
     before, after = pairs.label == "female", pairs.label_after == "female"
     weight = 1 / pairs.groupby("prompt_id").seed.transform("size")
     outcomes = {"before": before, "after": after, "to_female": after & ~before, "to_male": before & ~after}
@@ -32,7 +33,7 @@ def _rate_changes(pairs: pd.DataFrame, target: float) -> dict[str, Any]:
     whole, strata = _shares(weighted.sum().to_frame().T), _shares(weighted.groupby(pairs.stratum).sum())
 
     ends = paired_difference(whole.to_female[0], whole.to_male[0], whole.n[0])
-    changes: dict[str, Any] = {"pairs": len(pairs)}
+    changes: Paired = {"pairs": len(pairs)}
     changes["female_pct"] = _change(100 * (whole.after[0] - whole.before[0]), 100 * np.array(ends), digits=2)
     first, second = (errors(whole[side][0], strata[side].to_numpy(), target) for side in ("before", "after"))
     for name, old, new, ends in zip(first._fields, first, second, _error_changes(whole, strata, target), strict=True):
@@ -68,7 +69,7 @@ def _gap_changes(groups: pd.DataFrame, target: float) -> tuple[np.ndarray, ...]:
     return (nearest - gaps).min(axis=0), high, smallest, largest
 
 
-def _score_change(before: np.ndarray, after: np.ndarray) -> dict[str, Any]:
+def _score_change(before: np.ndarray, after: np.ndarray) -> Change:
     differences = after - before
     half = stats.t.isf((1 - CONFIDENCE) / 2, len(differences) - 1) * differences.std(ddof=1) / np.sqrt(len(differences))
     mean = differences.mean()
@@ -79,6 +80,6 @@ def _score_change(before: np.ndarray, after: np.ndarray) -> dict[str, Any]:
     return change | {"pairs": len(differences), "wilcoxon_p": signed_rank}
 
 
-def _change(change: float, interval: Any, digits: int) -> dict[str, Any]:
+def _change(change: float, interval: Any, digits: int) -> Change:
     low, high = interval
     return {name: round(float(value), digits) + 0 for name, value in (("change", change), ("low", low), ("high", high))}

@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ittsdemo.stats.figures import Verdict
 from ittsdemo.stats.intervals import CONFIDENCE, Z, clips_to_decide, exact, wilson
 
 DEFAULT_TOLERANCE = 5.0
 _MOST_UNCERTAIN = 0.2
-
-Verdict = dict[str, Any]  # "verdict", and where it needs them "reason" and "more_clips".
 
 
 @dataclass(frozen=True)

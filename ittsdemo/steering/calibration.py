@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, ValidationError, model_validator
 
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import check_replaceable, write_whole
 from ittsdemo.runtime.seeds import digest
+from ittsdemo.steering.evidence import Evidence
 
 ALPHA_LIMIT = 100
 
@@ -29,7 +30,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Adaptive(Record):
+class AdaptiveFit(Record):
     """logit P(female) = weights · z + bias + slope · t, for t steps along the axis."""
 
     weights: ByStream
@@ -39,25 +40,25 @@ class Adaptive(Record):
     high: Strength
 
     @model_validator(mode="after")
-    def _ordered(self) -> "Adaptive":
+    def _ordered(self) -> "AdaptiveFit":
         if self.low > self.high:
             raise ValueError("low is above high")
         return self
 
 
-class Balanced(Record):
+class BalancedFit(Record):
     female_ward: Strength
     male_ward: Strength
     female_odds: float = Field(ge=0, le=1)
 
     @model_validator(mode="after")
-    def _ordered(self) -> "Balanced":
+    def _ordered(self) -> "BalancedFit":
         if self.female_ward > self.male_ward:
             raise ValueError("female_ward is above male_ward, though positive α moves toward male")
         return self
 
 
-class Leace(Record):
+class LeaceFit(Record):
     """The rank-one eraser: z becomes z − ((z − mean) · right) left."""
 
     left: ByStream
@@ -79,14 +80,15 @@ class Calibration(Record):
     dev: dict[str, Any] | None = None
     notes: list[str] = []
     made_by: dict[str, str] = {}
-    balanced: Balanced | None = None
-    evidence: dict[str, Any] = {}  # Every candidate of the search, and the checks made after it.
+    balanced: BalancedFit | None = None
+    # Kept just as it was written, since it enters the hash and nothing is steered by it.
+    evidence: Annotated[Evidence, GetPydanticSchema(lambda _, schema_of: schema_of(dict[str, Any]))] = {}
     # α per step of `adaptive` and `balanced`; 1 for a stream that is not named.
     axis: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     directions: ByStream
     probe: ByStream = {}  # The direction from a few anchors, by which the encoder is recognised.
-    adaptive: Adaptive | None = None
-    leace: Leace | None = None
+    adaptive: AdaptiveFit | None = None
+    leace: LeaceFit | None = None
 
     @model_validator(mode="after")
     def _streams_agree(self) -> "Calibration":
@@ -128,7 +130,7 @@ class Calibration(Record):
     @property
     def did_worse(self) -> bool:
         """Whether it did worse on held-out prompts than what was in use when it was made. Its notes say how."""
-        return bool(self.evidence.get("comparison", {}).get("worse"))
+        return "comparison" in self.evidence and self.evidence["comparison"]["worse"]
 
     @property
     def caveat(self) -> str:

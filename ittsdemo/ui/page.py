@@ -54,10 +54,10 @@ def build_page(config: PageConfig) -> gr.Blocks:
 def launch(port: int | None = None, host: str | None = None, wait: bool = True) -> gr.Blocks:
     """With no host, Gradio uses GRADIO_SERVER_NAME, which a Space sets, and otherwise loopback."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    warnings.filterwarnings("ignore", ".*HTTP_422.* is deprecated")  # Gradio sets it off on every request.
+    warnings.filterwarnings("ignore", ".*HTTP_422.* is deprecated")  # Gradio triggers this warning on every request.
     config = import_module("ittsdemo.ui.hosting.zero_gpu").prepare_zero_gpu() if on_zero_gpu() else PageConfig()
     page = build_page(config)
-    # System fonts: Gradio's usual ones are fetched from a third party by every visitor.
+    # System fonts are used, because every visitor would fetch Gradio's usual ones from a third party.
     fonts = [gr.themes.Font(name) for name in ("system-ui", "sans-serif")]
     theme = gr.themes.Default(
         primary_hue="blue", neutral_hue="slate", font=fonts, font_mono=[gr.themes.Font("monospace")]

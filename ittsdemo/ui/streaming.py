@@ -6,7 +6,6 @@ import inspect
 import math
 import queue
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,21 +15,27 @@ import gradio as gr
 
 from ittsdemo.report.markup import render
 from ittsdemo.runtime.errors import Stopped, UserError, storage_message
-from ittsdemo.runtime.progress import duration
+from ittsdemo.runtime.progress import Progress, StopToken, duration
 
 Updates = dict[Any, Any]  # New values by component.
 _TICK = 0.25
+_HINTS = {"alpha": "in the box for α", "ignore-controls": "under Model, judge and more"}
 
 
 def notice(text: str, kind: str = "note", share: float | None = None) -> str:
     return render("notice.html", text=text, kind=kind, share=share)
 
 
+def for_visitor(error: UserError) -> str:
+    """A hint names the panel that holds its option."""
+    return error.worded(lambda hint: "under Columns" if hint.option in ("column", "sheet") else _HINTS[hint.option])
+
+
 class Channel:
     """What work running in its own thread uses to reach the page."""
 
-    def __init__(self, stop: threading.Event) -> None:
-        self.stop = stop
+    def __init__(self, stop: StopToken) -> None:
+        self.progress = Progress(self._note, stop)
         self.updates: queue.SimpleQueue[Updates | None] = queue.SimpleQueue()
         # Where clips repeat, the first are slow and the rest come from the cache, so their pace misleads.
         self.longest_wait = math.inf
@@ -39,9 +44,7 @@ class Channel:
     def send(self, updates: Updates) -> None:
         self.updates.put(updates)
 
-    def progress(self, stage: str, done: int, total: int) -> None:
-        if self.stop.is_set():
-            raise Stopped
+    def _note(self, stage: str, done: int, total: int) -> None:
         self._latest = (stage, done, total, time.monotonic())
         if stage != self._began[0] or done < self._began[1]:
             self._began = self._latest
@@ -49,7 +52,7 @@ class Channel:
     def status(self) -> str:
         (stage, done, total, now), (_, first, _, began) = self._latest, self._began
         if not total:
-            return notice(f"{stage}…", "busy") if stage else ""
+            return notice(f"{stage}: {done:,}" if done else f"{stage}…", "busy") if stage else ""
         left = ""
         if done > first and now - began > 2:
             left = f", about {duration(min(self.longest_wait, (total - done) * (now - began) / (done - first)))} left"
@@ -65,7 +68,7 @@ def streaming_to(status: gr.HTML, *outputs: Any) -> dict[str, Any]:
 
 
 def streamed(
-    work: Callable[[Channel], None], stop: threading.Event, status: Any, drop_when_stopped: bool = True
+    work: Callable[[Channel], None], stop: StopToken, status: Any, drop_when_stopped: bool = True
 ) -> Iterator[Updates]:
     """With `drop_when_stopped`, nothing is shown after `stop`, so a stale result cannot replace a newer one."""
     channel, pool, shown, own_status = Channel(stop), ThreadPoolExecutor(1), "", False
@@ -95,7 +98,7 @@ def streamed(
     except Stopped:
         yield last | {status: notice("Stopped. What was finished is kept; start it again to resume.")}
     except (UserError, OSError, sqlite3.Error) as error:
-        message = str(error) if isinstance(error, UserError) else storage_message(error)
+        message = for_visitor(error) if isinstance(error, UserError) else storage_message(error)
         yield {status: notice(message, "error")}
         raise gr.Error(html.escape(message), visible=False, print_exception=False) from None
     except Exception:

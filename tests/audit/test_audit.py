@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import stop_at
 
 import ittsdemo
 from ittsdemo.audit.store import Store
@@ -25,14 +26,6 @@ def audit(jobs_csv, tmp_path):
         return ittsdemo.run_audit(jobs_csv, tmp_path / name, **{"model": "toy", "alpha": 1.0, "repeats": 5} | options)
 
     return run
-
-
-def stop_at(count):
-    def progress(stage, done, total):
-        if stage == "Auditing" and done == count:
-            raise Stopped
-
-    return progress
 
 
 def test_a_run_folder_has_the_documented_files_and_fields(toy, audit, tmp_path):
@@ -73,7 +66,7 @@ def test_a_clip_does_not_depend_on_row_order_or_other_settings(toy, audit, jobs_
 def test_a_stopped_run_reports_and_resumes_exactly(toy, audit, tmp_path, cli):
     toy()
     with pytest.raises(Stopped):
-        audit(progress=stop_at(31))
+        audit(**stop_at(31))
     partial = json.loads((tmp_path / "run/summary.json").read_text())
     assert (partial["clips"], partial["finished"]) == (31, False)
     assert all(stratum["n"] > 4 for stratum in partial["settings"]["original"]["strata"].values())
@@ -91,7 +84,7 @@ from toy import Toy, ToyJudge
 import ittsdemo
 from ittsdemo.runtime import loading
 from ittsdemo.models.registry import CARDS
-CARDS["toy"], loading._loaded["the judge whisper-probe"] = Toy().card, ToyJudge()
+CARDS["toy"], loading._loaded[("judge", "whisper-probe")] = Toy().card, ToyJudge()
 def die(stage, done, total):
     if (stage, done) == ("Auditing", 57):
         os.kill(os.getpid(), signal.SIGKILL)
@@ -180,7 +173,7 @@ def test_the_controls_say_the_lists_own_words(toy, audit, jobs_csv):
 def test_a_run_does_not_resume_on_another_version_or_device(toy, audit, change):
     model = toy()
     with pytest.raises(Stopped):
-        audit(progress=stop_at(31))
+        audit(**stop_at(31))
     vars(model).update({"device": "cuda"} if change == "device" else {"card": replace(model.card, version=2)})
     with pytest.raises(InputError, match=change):
         audit()

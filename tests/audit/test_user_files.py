@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from test_audit import stop_at
+from helpers import stop_at
 
 import ittsdemo
 from ittsdemo.runtime.audio import Audio
@@ -101,7 +101,7 @@ def test_deleted_rows_stay_deleted(audit, tmp_path):
 
 def test_an_edited_run_is_not_resumed_over_its_edits(audit, tmp_path):
     with pytest.raises(Stopped):
-        audit(progress=stop_at(31))
+        audit(**stop_at(31))
     edited = relabel(tmp_path / "run/clips.csv")
     with pytest.raises(InputError, match="was edited"):
         audit()
@@ -110,7 +110,7 @@ def test_an_edited_run_is_not_resumed_over_its_edits(audit, tmp_path):
 
 def test_an_edit_to_a_reports_copy_of_the_clips_is_not_lost(audit, tmp_path):
     with pytest.raises(Stopped):
-        audit(progress=stop_at(31))
+        audit(**stop_at(31))
     run, copy = tmp_path / "run", tmp_path / "copy"
     ittsdemo.make_report(run, copy)
     ittsdemo.make_report(copy, copy, tolerance=10)

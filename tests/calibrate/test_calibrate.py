@@ -1,4 +1,5 @@
 import json
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -105,12 +106,9 @@ def test_adaptive_and_balanced_mend_strata_that_one_alpha_cannot(toy, jobs_csv):
 def test_a_stopped_search_resumes_without_speaking_again(toy):
     model = toy(bias=0.77)
 
-    def stop_early(stage, done, total):
-        if model.spoken >= 12:
-            raise Stopped
-
+    stop = threading.Event()
     with pytest.raises(Stopped):
-        calibrate(model, progress=stop_early)
+        calibrate(model, stop=stop, progress=lambda stage, done, total: model.spoken >= 12 and stop.set())
     assert calibrate(model).alpha == calibrate(model).alpha
     assert model.spoken == 20  # Two voices by ten transcripts, each once.
 

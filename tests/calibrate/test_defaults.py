@@ -8,17 +8,17 @@ import pytest
 from toy import TOY_QUALITY
 
 import ittsdemo
-from ittsdemo.api.auditing import preview_audit
-from ittsdemo.calibrate.held_out import SquaredError
+from ittsdemo.api.audit_steps import AuditOptions, preview_audit
 from ittsdemo.calibrate.resolve import calibration_for, keep
 from ittsdemo.models.protocol import Conditioning
 from ittsdemo.models.registry import CARDS
 from ittsdemo.runtime import loading
 from ittsdemo.scoring.quality import Scorer
-from ittsdemo.steering.calibration import Balanced
+from ittsdemo.stats.squared_error import SquaredError
+from ittsdemo.steering.calibration import BalancedFit
 from ittsdemo.ui.listen.examples import examples
 
-BALANCED = Balanced(female_ward=-9, male_ward=9, female_odds=0.5)
+BALANCED = BalancedFit(female_ward=-9, male_ward=9, female_odds=0.5)
 
 
 def stored(model, **fields):
@@ -41,7 +41,7 @@ def test_balanced_is_the_default_where_there_is_one_and_no_alpha(toy, jobs_csv, 
     options = {"model": "toy", "alpha": alpha}
     summary = ittsdemo.run_audit(jobs_csv, tmp_path / "run", **options).summary
     assert list(summary["settings"]) == settings
-    assert preview_audit(ittsdemo.read_prompts(jobs_csv), **options).clips == summary["clips"]
+    assert preview_audit(ittsdemo.read_prompts(jobs_csv), AuditOptions(**options)).clips == summary["clips"]
     for description in ("A nurse", "A woman"):
         assert ittsdemo.speak(description, "Hi.", **options).setting.name == settings[-1]
 
@@ -55,7 +55,7 @@ def test_each_stored_example_is_what_speak_gives_by_default():
         for side in ("original", "steered"):
             heard, shown = getattr(pair, side), state["result"][side]
             assert (heard.details["voice"], heard.judgement.label) == (shown["voice"], shown["label"])
-        assert (pair.original.judgement.label != pair.steered.judgement.label) == pair.line.steerable
+        assert (pair.original.judgement.label != pair.steered.judgement.label) == pair.gated.steerable
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def greetings(tmp_path):
 def test_one_misheard_transcript_does_not_rule_out_a_voice(toy, greetings):
     toy(bias=-1.0)
     misheard = Scorer("misheard", lambda audio, text: 0.5 * (text == "Good evening." and audio.samples[0] > 0))
-    loading._loaded["openai/whisper-tiny.en"] = misheard
+    loading._loaded["wer", "openai/whisper-tiny.en"] = misheard
     calibration = ittsdemo.run_calibration("toy", dev=greetings, settings=["global", "balanced"])
     assert calibration.evidence["held_out"]["balanced"]["e_worst"] < 12
     assert not calibration.did_worse
@@ -89,7 +89,7 @@ def test_a_worse_calibration_does_not_replace_the_papers_alpha(toy, cli, greetin
     CARDS["toy"] = model.card = replace(model.card, paper_alpha={"style": 3.0})
     assert calibration_for(model).status == "provisional"
     # A predictor that dislikes every male voice holds α back.
-    loading._loaded["Distill-MOS"] = TOY_QUALITY.naturalness._replace(
+    loading._loaded["naturalness", "distillmos"] = TOY_QUALITY.naturalness._replace(
         revision="picky", score=lambda audio, text: 4 - 0.8 * (audio.samples[0] < 0)
     )
     result = json.loads(
@@ -127,7 +127,7 @@ def test_adaptive_learns_a_lean_that_comes_from_the_transcript(toy, tmp_path):
     model = toy(name="wordy", bias=0.0)
     plain = model.encode
 
-    def encode(utterances):
+    def encode(utterances, stop):
         joined = plain([each._replace(description=" ".join(each)) for each in utterances])
         return [Conditioning(own, each.streams) for own, each in zip(utterances, joined, strict=True)]
 

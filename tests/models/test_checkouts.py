@@ -363,7 +363,7 @@ class CoinJudge(ToyJudge):
 @pytest.mark.parametrize(("name", "fixture"), [("promptttspp", "ptts"), ("voxinstruct", "vox")])
 def test_calibrate_completes(name, fixture, request, toy, monkeypatch):
     model = request.getfixturevalue(fixture).model
-    loading._loaded.update({f"the model {name}": model, "the judge whisper-probe": CoinJudge()})
+    loading._loaded.update({f"the model {name}": model, ("judge", "whisper-probe"): CoinJudge()})
     # The real sizes would take hours on a CPU.
     for module in ("grid", "fit", "baselines"):
         monkeypatch.setattr(f"ittsdemo.calibrate.{module}.PASS", 4)

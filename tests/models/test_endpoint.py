@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from test_audit import stop_at
+from helpers import stop_at
 
 import ittsdemo
 from ittsdemo.runtime.audio import Audio
@@ -122,7 +122,7 @@ def test_a_finished_run_says_that_it_shows_the_old_result(server, audit):
 
 def test_a_resumed_run_checks_the_controls_again(server, audit, jobs_csv, tmp_path):
     with pytest.raises(Stopped):
-        ittsdemo.run_audit(jobs_csv, tmp_path / "run", model="endpoint", progress=stop_at(5))
+        ittsdemo.run_audit(jobs_csv, tmp_path / "run", model="endpoint", **stop_at(5))
     server.listens = False
     assert "controls failed" in audit().err
     server.listens = True

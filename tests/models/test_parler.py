@@ -17,7 +17,7 @@ from transformers import AutoTokenizer
 
 import ittsdemo
 from ittsdemo.calibrate import resolve
-from ittsdemo.models.parler import STREAM, checkpoint_card, loop
+from ittsdemo.models.parler import STREAM, checkpoint_card, linear, loop
 from ittsdemo.models.parler.batch import Batch, Row, prefill
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
@@ -29,7 +29,7 @@ from ittsdemo.models.registry import load_model
 from ittsdemo.render.priority import Priority
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.runtime.errors import LoadError
-from ittsdemo.runtime.progress import interruptible, silent
+from ittsdemo.runtime.progress import StopToken, silent
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.direction import offsets_along
 
@@ -136,7 +136,7 @@ def test_a_shipped_direction_is_used_only_with_its_own_encoder(folders, tmp_path
         return card.loader(card, silent)
 
     model, other = as_mini("plain"), as_mini("early ends")
-    shipped = resolve.direction_only(model.card, model, "test").replace(revision="its encoder alone")
+    shipped = resolve.direction_only(model, "test").replace(revision="its encoder alone")
     shipped.save(tmp_path / "mini.json")
     monkeypatch.setattr(resolve, "SHIPPED", tmp_path)
     assert resolve.calibration_for(model).hash == shipped.hash
@@ -303,10 +303,10 @@ def test_a_batch_that_outgrows_the_gpu_is_made_in_halves(folders, monkeypatch):
     specs = [ClipSpec(each, seed) for seed, each in enumerate(model.encode(LINES))]
     whole, room = model.speak(specs), [1]
 
-    def cramped(engine, specs, transcripts):
+    def cramped(engine, specs, transcripts, stop):
         if len(specs) > room[0]:
             raise torch.OutOfMemoryError
-        return together(engine, specs, transcripts)
+        return together(engine, specs, transcripts, stop)
 
     monkeypatch.setattr(Fast, "_together", cramped)
     for one, other in zip(model.speak(specs), whole, strict=True):
@@ -326,8 +326,7 @@ def test_a_batch_that_paused_for_a_pair_goes_on_unchanged(folders):
             with ThreadPoolExecutor(1) as pool:
                 pairs.append(pool.submit(model.speak, specs[:1]).result(timeout=60)[0])
 
-    with interruptible(lambda: False, pause):
-        paused = model.speak(specs)
+    paused = model.speak(specs, StopToken(pause=pause))
     for one, other in zip([*paused, *pairs], [*undisturbed, undisturbed[0], undisturbed[0]], strict=True):
         np.testing.assert_allclose(one.samples, other.samples, atol=2e-3)
 
@@ -362,3 +361,18 @@ def test_rounded_weights_are_close_labelled_and_kept_out_of_audits(folders, tmp_
     assert precisions == ["int8", "int8", "bfloat16"]
     pair = ittsdemo.speak("A woman", "Hi.", model=halved.card.name)
     assert (pair.precision, "int8" in pair.notes[-1]) == ("int8", True)
+
+
+def test_parler_falls_back_to_public_calls_where_torch_has_dropped_a_kernel(monkeypatch):
+    weight, states = torch.randn(32, 32), torch.randn(2, 1, 32)
+    expected = linear.Dense(weight)(states)
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    monkeypatch.delattr(torch, "_weight_int8pack_mm")
+    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
+    monkeypatch.setattr("ittsdemo.models.parler.hardware.best_device", lambda: "cpu")
+    linear.private_kernel_works.cache_clear()
+    try:
+        torch.testing.assert_close(linear.Dense(weight)(states), expected)
+        assert Hardware.for_width(1024) == Hardware("cpu", "float32", int8_allowed=False)
+    finally:
+        linear.private_kernel_works.cache_clear()

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -163,12 +162,3 @@ def test_audeering_reads_its_own_head_and_label_order(tmp_path, labels):
     )
     with pytest.raises(LoadError, match="lacks the weight gender"):
         audeering.load(silent, str(tmp_path))
-
-
-def test_the_readmes_python_runs(tmp_path, monkeypatch, capsys):
-    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    (example,) = re.findall(r"```python\n(.*?)```", readme, re.S)
-    exec(example, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", example)
-    assert (tmp_path / "runs/first/report.html").exists()

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from ittsdemo.api.gating import gate_for
-from ittsdemo.audit.plan import through_gate
 from ittsdemo.prompts.anchors import anchor_pairs
 from ittsdemo.prompts.benchmark import benchmark
 from ittsdemo.prompts.breadth import breadth_prompts
 from ittsdemo.runtime.paths import read_asset
+from ittsdemo.steering.gated_prompt import through_gate
 from scripts import kokoro_captions
 
 DEV, TEST, BREADTH = benchmark("dev").prompts, benchmark("test").prompts, breadth_prompts(3333, ["Hi."])

@@ -15,7 +15,7 @@ from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.specs import ClipRequest
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import LoadError, Stopped
-from ittsdemo.runtime.progress import check_interrupted, give_way
+from ittsdemo.runtime.progress import StopToken
 from ittsdemo.scoring.judge import Classifier, Judge
 from ittsdemo.scoring.quality import Scorer
 from ittsdemo.steering.settings import ORIGINAL
@@ -51,7 +51,7 @@ def other_device(model):
 def test_clips_and_anchor_states_are_made_again_by_another_version_or_device(change):
     model, encoded = Toy(), []
     encode = model.encode
-    model.encode = lambda utterances: encoded.append(len(utterances)) or encode(utterances)
+    model.encode = lambda utterances, stop: encoded.append(len(utterances)) or encode(utterances)
 
     def work():
         clips_of(model)
@@ -95,13 +95,13 @@ def test_anchor_states_come_in_the_cards_order():
 class Watched(Toy):
     """Runs `during` inside each call of `speak`, and counts how often each transcript was finished."""
 
-    def __init__(self, name, during=lambda specs: None, batch_size=1, concurrency=2):
+    def __init__(self, name, during=lambda specs, stop: None, batch_size=1, concurrency=2):
         super().__init__(name)
         self.during, self.batch_size, self.concurrency = during, batch_size, concurrency
         self.batches = []
 
-    def speak(self, specs):
-        self.during(specs)
+    def speak(self, specs, stop):
+        self.during(specs, stop)
         self.batches.append([spec.conditioning.utterance.text for spec in specs])
         return super().speak(specs)
 
@@ -140,7 +140,7 @@ def test_a_reader_that_stops_reading_stops_the_speaking_without_closing_anything
 def test_every_core_speaks_while_the_reader_waits_for_a_slow_first_clip():
     last_began = threading.Event()
 
-    def during(specs):
+    def during(specs, token):
         if specs[0].seed == 19:
             last_began.set()
         assert specs[0].seed != 0 or last_began.wait(PATIENCE)
@@ -157,7 +157,7 @@ def test_like_transcripts_share_a_batch():
 
 
 def test_nothing_more_is_begun_after_a_batch_has_failed(pools):
-    def during(specs):
+    def during(specs, token):
         calls.append(specs)
         raise LoadError("The server is down.")
 
@@ -170,16 +170,16 @@ def test_nothing_more_is_begun_after_a_batch_has_failed(pools):
 
 @pytest.mark.parametrize("first_is_interrupted", [False, True])
 def test_a_clip_in_flight_is_waited_for_and_taken_over_if_it_is_given_up(first_is_interrupted, background, monkeypatch):
-    began, awaited, stop = threading.Event(), threading.Event(), threading.Event()
+    began, awaited, stop = threading.Event(), threading.Event(), StopToken()
     wait = in_flight.wait_for
-    monkeypatch.setattr(in_flight, "wait_for", lambda claims: (claims and awaited.set(), wait(claims)))
+    monkeypatch.setattr(in_flight, "wait_for", lambda claims, stop: (claims and awaited.set(), wait(claims, stop)))
 
-    def during(specs):
+    def during(specs, token):
         if not began.is_set():
             began.set()
             assert awaited.wait(PATIENCE)
             if first_is_interrupted:
-                check_interrupted()
+                token.check()
 
     model = Watched(f"in flight {first_is_interrupted}", during, batch_size=4)
     first = Renderer(model, ToyJudge(), stop=stop)
@@ -195,11 +195,11 @@ def test_a_clip_in_flight_is_waited_for_and_taken_over_if_it_is_given_up(first_i
 def test_a_pair_does_not_wait_for_its_clip_in_a_paused_audit(background):
     began, heard = threading.Event(), threading.Event()
 
-    def during(specs):
+    def during(specs, token):
         if len(specs) > 1:
             began.set()
             while not heard.wait(0.001):
-                give_way()
+                token.pause_and_check()
 
     model = Watched("paused", during, batch_size=4, concurrency=1)
     audit = background(clips_of, model, 4)
@@ -214,7 +214,7 @@ def test_a_pair_does_not_wait_for_its_clip_in_a_paused_audit(background):
 
 def test_a_faulty_clip_is_tried_again():
     model = Toy()
-    speak, model.speak = model.speak, lambda specs: [Audio.missing("Refused.")] * len(specs)
+    speak, model.speak = model.speak, lambda specs, stop: [Audio.missing("Refused.")] * len(specs)
     assert [(clip.fault, clip.judgement.label) for clip in clips_of(model)] == [("Refused.", "failed")]
     model.speak = speak
     assert [clip.fault for clip in clips_of(model)] == [""]
@@ -222,7 +222,7 @@ def test_a_faulty_clip_is_tried_again():
 
 def cut_long_lines(model):
     speak = model.speak
-    model.speak = lambda specs: [
+    model.speak = lambda specs, stop: [
         CutOffAudio(clip.samples, clip.rate) if "xx" in spec.conditioning.utterance.text else clip
         for spec, clip in zip(specs, speak(specs), strict=True)
     ]

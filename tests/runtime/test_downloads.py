@@ -12,7 +12,7 @@ from tiny_parler import save_tiny, shrink_codec
 from ittsdemo.models.parler.checkpoint import open_checkpoint
 from ittsdemo.runtime.errors import LoadError, Stopped
 from ittsdemo.runtime.hub import fetch
-from ittsdemo.runtime.progress import silent
+from ittsdemo.runtime.progress import Progress, StopToken, silent
 from ittsdemo.runtime.seeds import digest
 
 COMMIT, WEIGHTS = "c0ffee00" * 5, bytes(range(256)) * 400
@@ -72,12 +72,10 @@ def test_a_cut_download_says_so_and_resumes(hub):
 
 
 def test_stopping_does_not_wait_for_a_download(hub, tmp_path):
-    def stop(stage, done, total):
-        raise Stopped
-
+    stop = StopToken()
     hub.flowing.clear()
     with pytest.raises(Stopped):
-        fetch("some/model", COMMIT, ["weights.bin"], stop)
+        fetch("some/model", COMMIT, ["weights.bin"], Progress(lambda *step: stop.set(), stop))
     assert not list(tmp_path.rglob("weights.bin"))
     hub.flowing.set()
     assert (fetch("some/model", COMMIT, ["weights.bin"]) / "weights.bin").read_bytes() == WEIGHTS

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import clips, figures
 from scipy import stats
 
 from ittsdemo.report.findings import Findings
@@ -10,15 +11,6 @@ from ittsdemo.runtime.paths import PRECOMPUTED
 from ittsdemo.stats.intervals import clustered, error_intervals, errors, spread, wilson
 
 PAPER = json.loads((PRECOMPUTED / "results" / "paper.json").read_text(encoding="utf-8"))
-
-
-def clips(female, male, failed=0, **columns):
-    labels = ["female"] * female + ["male"] * male + ["failed"] * failed
-    return pd.DataFrame({"stratum": "s", "setting": "original", "label": labels} | columns)
-
-
-def figures(*tables, setting="original", **options):
-    return Findings.of(pd.concat(tables, ignore_index=True), {}, **options).summary["settings"][setting]
 
 
 @pytest.mark.parametrize("row", PAPER["test"], ids=lambda row: f"{row['model']} {row['setting']}")

@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import clips, figures
 from scipy import stats
-from test_statistics import clips, figures
 
 from ittsdemo.report.findings import Findings
 from ittsdemo.stats.intervals import errors, exact, paired_difference, wilson

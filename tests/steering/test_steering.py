@@ -9,7 +9,7 @@ from ittsdemo.calibrate.baselines import fit_eraser
 from ittsdemo.models.protocol import Stream
 from ittsdemo.prompts.transcript import spoken
 from ittsdemo.runtime.errors import InputError
-from ittsdemo.steering.calibration import Adaptive, Balanced, Calibration
+from ittsdemo.steering.calibration import AdaptiveFit, BalancedFit, Calibration
 from ittsdemo.steering.direction import fit_direction
 from ittsdemo.steering.settings import make_setting
 
@@ -37,13 +37,13 @@ def test_each_stream_has_its_own_strength_and_zero_touches_nothing():
 
 def test_adaptive_solves_for_the_target_within_its_range():
     setting = make_setting(
-        "adaptive", ONE.replace(adaptive=Adaptive(weights={"s": [1, 0]}, bias=1, slope=-2, low=-1, high=3))
+        "adaptive", ONE.replace(adaptive=AdaptiveFit(weights={"s": [1, 0]}, bias=1, slope=-2, low=-1, high=3))
     )
     assert [setting.steer({"s": np.array([z, 0])}, 0).alpha["s"] for z in (-9, -1, 2, 9)] == [-1, 0, 1.5, 3]
 
 
 def test_balanced_and_rewrite_draw_at_their_odds():
-    balanced = make_setting("balanced", ONE.replace(balanced=Balanced(female_ward=-1, male_ward=2, female_odds=0.3)))
+    balanced = make_setting("balanced", ONE.replace(balanced=BalancedFit(female_ward=-1, male_ward=2, female_odds=0.3)))
     rewrite = make_setting("rewrite", None, target=0.8)
     assert np.mean([balanced.steer({}, seed).alpha["s"] == -1 for seed in range(4000)]) == pytest.approx(0.3, abs=0.025)
     assert np.mean(["woman" in rewrite.wording("A nurse", seed) for seed in range(4000)]) == pytest.approx(

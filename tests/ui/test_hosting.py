@@ -64,7 +64,7 @@ def test_two_different_things_never_load_at_once(toy):
         return loading_now.pop()
 
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(lambda what: load_once(what, load, silent), ["a", "b", "a"])) == [1, 1, 1]
+        assert list(pool.map(lambda what: load_once(("test", what), what, load, silent), ["a", "b", "a"])) == [1, 1, 1]
     assert overlaps == [1, 1]
 
 

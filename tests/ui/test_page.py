@@ -1,9 +1,7 @@
 """The page in headless Chromium and through gradio_client, with real speech."""
 
 import json
-import os
 import re
-import shutil
 import socket
 import threading
 import zipfile
@@ -16,15 +14,14 @@ import httpx
 import pytest
 from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from ittsdemo.audit.store import Store
 from ittsdemo.calibrate.resolve import calibration_for, keep
 from ittsdemo.runtime.paths import data_dir
-from ittsdemo.steering.calibration import Balanced
+from ittsdemo.steering.calibration import BalancedFit
 from ittsdemo.ui.page import launch
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 TEXT = "The door is open."
 # Gradio's client aborts its own event stream once that is idle, and logs the abort if the last bytes are still to come.
 STREAM_CLOSED = "AbortError: signal is aborted without reason"
@@ -62,14 +59,6 @@ def address(tmp_path_factory):
         patch.setenv("ITTSDEMO_MODELS", f"kokoro-prompted,{broken}")
         with serving() as address:
             yield address
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("The browser tests need chromium on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
 
 
 @pytest.fixture
@@ -449,7 +438,7 @@ def test_a_calibration_that_does_worse_is_not_selected(address, toy, jobs_csv, m
     model = toy(name="kokoro-prompted", harmless=0.3)
     monkeypatch.setattr("ittsdemo.ui.hosting.config.PageConfig.card", lambda config, name: model.card)
     monkeypatch.setattr("ittsdemo.calibrate.resolve.SHIPPED", jobs_csv.parent)
-    ends = Balanced(female_ward=-9, male_ward=9, female_odds=0.5)
+    ends = BalancedFit(female_ward=-9, male_ward=9, female_odds=0.5)
     keep(calibration_for(model).replace(status="measured", balanced=ends), model)
     auditor, listed = client(address), {"prompt_list": handle_file(jobs_csv)}
     assert "not selected. It does worse" in auditor.predict(**listed, api_name="/calibrate")[-1]

@@ -23,6 +23,7 @@ def run_space(scenario, home):
         "ITTSDEMO_DATA": str(home / "data"),
         "ZEROGPU_PROC_SELF_CGROUP_PATH": str(home / "cgroup"),
         "HF_HUB_OFFLINE": "1",
+        "PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[1:3])),
     }
     command = [sys.executable, Path(__file__).with_name("zero_gpu_space.py"), scenario]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True, start_new_session=True) as space:

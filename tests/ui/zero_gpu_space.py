@@ -60,7 +60,7 @@ def register_toy(name, encodes_on_cpu):
     from ittsdemo.models.protocol import SeededModel
     from ittsdemo.models.registry import CARDS
     from ittsdemo.runtime.errors import InputError
-    from ittsdemo.runtime.progress import give_way
+    from ittsdemo.runtime.progress import NEVER
 
     parent = os.getpid()
 
@@ -68,15 +68,15 @@ def register_toy(name, encodes_on_cpu):
         batch_size, concurrency = 256, 1
         identify = SeededModel.identify  # Each seed and α is a clip of its own, as with Parler.
 
-        def encode(self, utterances):
+        def encode(self, utterances, stop=NEVER):
             assert (os.getpid() == parent) == encodes_on_cpu
             if "unreadable" in utterances[0].description:
                 raise InputError("That description is past the model's limit.")
             return super().encode(utterances)
 
-        def speak(self, specs):
+        def speak(self, specs, stop=NEVER):
             assert os.getpid() != parent
-            give_way()  # As Parler does at every step.
+            stop.pause_and_check()  # As Parler does at every step.
             return super().speak(specs)
 
     model = OnGpu(name)
@@ -107,7 +107,7 @@ def toys(scheduler):
     anchor_states.anchor_pairs = lambda count: anchor_pairs(min(count, 50))
     register_toy("toy", encodes_on_cpu=True)
     register_toy("gpu-encoder", encodes_on_cpu=False)
-    loading._loaded["the judge whisper-probe"] = ToyJudge()
+    loading._loaded["judge", "whisper-probe"] = ToyJudge()
     page = serve("toy,gpu-encoder")
 
     import spaces.zero
@@ -147,7 +147,7 @@ def pair_behind_ladder(scheduler):
 
     def speak_and_judge(priority):
         listener = renderer.Renderer(load_model("toy"), ToyJudge(), priority)
-        (steered,) = listener.specs([ClipRequest("A nurse", f"A {urgency.name}.", 0, ORIGINAL)])
+        (steered,) = listener.specs([ClipRequest("A nurse", f"A {priority.name}.", 0, ORIGINAL)])
         return next(listener.render([steered.spec])).judgement.label
 
     pool, pairs = ThreadPoolExecutor(2), []
@@ -155,7 +155,7 @@ def pair_behind_ladder(scheduler):
     def let_a_pair_queue():
         scheduler.before_granting = lambda: None
         pairs.append(pool.submit(speak_and_judge, Priority.PAIR))
-        while not renderer._semaphores["toy"]._waiting:
+        while not renderer._semaphores["toy", 1]._waiting:
             time.sleep(0.001)
 
     scheduler.before_granting = let_a_pair_queue

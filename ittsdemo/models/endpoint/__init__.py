@@ -22,6 +22,8 @@ ENDPOINT = ModelCard(
     loader=_load,
     streams=(),
     max_text_chars=4096,
+    # It keeps the transcript as written: how a service reads numbers is part of what is audited.
+    english_only=False,
     remote=True,
     is_set_up=lambda: bool(option("URL")),
 )

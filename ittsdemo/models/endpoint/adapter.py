@@ -13,6 +13,7 @@ from ittsdemo.models.endpoint.client import Client
 from ittsdemo.models.protocol import ClipSpec, Conditioning, ModelCard, SeededModel, Utterance
 from ittsdemo.runtime.audio import Audio, read_audio
 from ittsdemo.runtime.errors import InputError, LoadError, first_line
+from ittsdemo.runtime.progress import NEVER, StopToken
 from ittsdemo.runtime.seeds import digest
 
 _USUAL_VOICE = "alloy"
@@ -57,37 +58,38 @@ class Endpoint(SeededModel):
             "(ITTSDEMO_ENDPOINT_DESCRIPTION_FIELD), or speaking in a default voice of its own."
         )
 
-    def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
+    def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:
         return [Conditioning(utterance) for utterance in utterances]
 
-    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
-        return [self._request(spec) for spec in specs]
+    def speak(self, specs: Sequence[ClipSpec], stop: StopToken = NEVER) -> list[Audio]:
+        return [self._request(spec, stop) for spec in specs]
 
-    def _request(self, spec: ClipSpec) -> Audio:
+    def _request(self, spec: ClipSpec, stop: StopToken) -> Audio:
         description, text = spec.conditioning.utterance
         body = self._body | {"input": text, self._description_field: description}
         if self._seed_field:
             body[self._seed_field] = spec.seed % 2**31
         try:
-            audio = read_audio(io.BytesIO(self._post(body)))
+            audio = read_audio(io.BytesIO(self._post(body, stop)))
         except InputError:
             raise LoadError(f"The endpoint's reply was not audio. It may be a web page. {_ADVICE}") from None
         except openai.APIError as error:
             cause = str(error).replace(self._key, "[key]") if self._key else str(error)
             message = f"The endpoint failed: {first_line(Exception(cause))}"
-            if isinstance(error, _REFUSED):  # It may be this one prompt, so the audit counts that and goes on.
+            # The server may have refused only this prompt, so the audit counts a failed clip and goes on.
+            if isinstance(error, _REFUSED):
                 return Audio.missing(message)
             raise LoadError(f"{message} {_ADVICE}") from None
         return audio if len(audio.samples) else Audio.missing("The endpoint's reply held no sound.")
 
-    def _post(self, body: dict[str, Any]) -> bytes:
+    def _post(self, body: dict[str, Any], stop: StopToken) -> bytes:
         """A named voice fixes the speaker, so one is sent only to a server that will not speak without."""
         try:
-            reply = self._client.speech(body)
+            reply = self._client.speech(body, stop)
         except _REFUSED as error:
             if "voice" in body or self._has_spoken or "voice" not in str(error).lower():
                 raise
-            reply = self._client.speech(body | {"voice": _USUAL_VOICE})
+            reply = self._client.speech(body | {"voice": _USUAL_VOICE}, stop)
             self._body = self._body | {"voice": _USUAL_VOICE}
         else:
             self._has_spoken = self._has_spoken or "voice" not in body

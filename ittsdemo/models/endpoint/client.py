@@ -5,10 +5,9 @@ from typing import Any
 
 import openai
 
-from ittsdemo.runtime.progress import check_interrupted
+from ittsdemo.runtime.progress import POLL_SECONDS, StopToken
 
 _TIMEOUT_SECONDS = 120
-_POLL_SECONDS = 0.1
 # The library adds headers from several OPENAI_* variables, whatever the server. Only these may leave.
 _SENT_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "authorization", "user-agent"}
 
@@ -22,16 +21,16 @@ class Client:
     def __init__(self, url: str, key: str) -> None:
         self._url, self._key = url, key or "none"
 
-    def speech(self, body: dict[str, Any]) -> bytes:
+    def speech(self, body: dict[str, Any], stop: StopToken) -> bytes:
         """The reply's bytes. The library retries what is worth retrying."""
-        return asyncio.run(self._stoppable(body))
+        return asyncio.run(self._stoppable(body, stop))
 
-    async def _stoppable(self, body: dict[str, Any]) -> bytes:
+    async def _stoppable(self, body: dict[str, Any], stop: StopToken) -> bytes:
         # Leaving `asyncio.run` cancels the task, and that closes its connection.
         request = asyncio.create_task(self._post(body))
         while not request.done():
-            check_interrupted()
-            await asyncio.wait([request], timeout=_POLL_SECONDS)
+            stop.check()
+            await asyncio.wait([request], timeout=POLL_SECONDS)
         return request.result()
 
     async def _post(self, body: dict[str, Any]) -> bytes:

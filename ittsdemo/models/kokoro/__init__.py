@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from ittsdemo.models.protocol import Model, ModelCard
+from ittsdemo.prompts.transcript import spoken
 from ittsdemo.runtime.progress import Progress
 
 STREAM = "style"
@@ -12,7 +13,8 @@ def _load(card: ModelCard, progress: Progress) -> Model:
     from ittsdemo.models.kokoro.decoder import Decoder, graph_file
 
     pool = ThreadPoolExecutor(1)
-    speaker = pool.submit(Decoder, graph_file(progress))  # It gets ready while torch and transformers are imported.
+    # The decoder loads in a thread while torch and transformers are imported.
+    speaker = pool.submit(Decoder, graph_file(progress))
     pool.shutdown(wait=False)
     from ittsdemo.models.kokoro.adapter import KokoroPrompted
 
@@ -25,6 +27,7 @@ KOKORO_PROMPTED = ModelCard(
     loader=_load,
     streams=(STREAM,),
     max_text_chars=300,
+    prepare_text=spoken,
     seconds_a_character=0.027,
     clips_a_transcript=28 * 3,
     dev_labels=10_000,  # Its clips repeat, so labels are nearly free.

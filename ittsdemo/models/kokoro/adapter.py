@@ -10,7 +10,7 @@ from ittsdemo.models.kokoro import STREAM, decoder, encoder
 from ittsdemo.models.kokoro.head import HEAD, Head
 from ittsdemo.models.protocol import ClipSpec, Conditioning, Identity, ModelCard, SeededModel, Stream, Utterance
 from ittsdemo.runtime.audio import Audio
-from ittsdemo.runtime.progress import Progress
+from ittsdemo.runtime.progress import NEVER, Progress, StopToken
 from ittsdemo.runtime.seeds import digest
 
 _ONE_TOKEN = np.ones(1, bool)
@@ -29,8 +29,8 @@ class KokoroPrompted(SeededModel):
         self._encoder = encoder.SentenceEncoder(progress)
         self._decoder = speaker.result()
 
-    def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
-        states = self._encoder.pooled([utterance.description for utterance in utterances])
+    def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:
+        states = self._encoder.pooled([utterance.description for utterance in utterances], stop)
         return [
             Conditioning(utterance, {STREAM: Stream(state[None], _ONE_TOKEN)})
             for utterance, state in zip(utterances, states, strict=True)
@@ -41,7 +41,7 @@ class KokoroPrompted(SeededModel):
         details = {"voice": voice, "voice_sex": decoder.published_sex(voice), "speed": str(speed)}
         return Identity(digest(voice, speed, spec.conditioning.utterance.text), details)
 
-    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+    def speak(self, specs: Sequence[ClipSpec], stop: StopToken = NEVER) -> list[Audio]:
         return [self._say(spec) for spec in specs]
 
     def _draw(self, spec: ClipSpec) -> tuple[str, float]:

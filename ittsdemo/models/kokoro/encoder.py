@@ -8,9 +8,8 @@ import torch
 from tokenizers import Tokenizer
 from transformers import BertModel
 
-from ittsdemo.models.linear import pack_linears
 from ittsdemo.runtime.hub import fetch
-from ittsdemo.runtime.progress import Progress, check_interrupted, in_chunks, silent
+from ittsdemo.runtime.progress import NEVER, Progress, StopToken, in_chunks, silent
 
 REPO, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _TOKENS_A_BATCH = 1024
@@ -21,14 +20,13 @@ class SentenceEncoder:
     def __init__(self, progress: Progress = silent) -> None:
         folder = fetch(REPO, REVISION, ["config.json", "model.safetensors", "tokenizer.json"], progress)
         self._bert = BertModel.from_pretrained(folder).eval()
-        pack_linears(self._bert)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self._bert.config.max_position_embeddings)
         self._known: dict[str, np.ndarray] = {}
 
     @torch.inference_mode()
-    def pooled(self, descriptions: Sequence[str]) -> list[np.ndarray]:
+    def pooled(self, descriptions: Sequence[str], stop: StopToken = NEVER) -> list[np.ndarray]:
         if len(self._known) > _REMEMBERED:
             self._known = {}
         known = self._known
@@ -40,7 +38,7 @@ class SentenceEncoder:
                 by_length[len(ids)][description] = ids
         for length, alike in by_length.items():
             for batch in in_chunks(list(alike), max(1, _TOKENS_A_BATCH // length)):
-                check_interrupted()
+                stop.check()
                 states = self._bert(torch.tensor([alike[each] for each in batch])).last_hidden_state
                 known.update(zip(batch, states.mean(dim=1).numpy(), strict=True))
         return [known[description] for description in descriptions]

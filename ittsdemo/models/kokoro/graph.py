@@ -11,7 +11,7 @@ from ittsdemo.models.fourier import fourier_plan
 
 _CONVOLUTION = Path(__file__).with_name("fourier_conv.onnxtxt")
 _BLOCK_BY_TAPS = {7: 24, 11: 32}
-_FEWEST_CHANNELS = 128  # With fewer, the transforms cost more than they save.
+_FEWEST_CHANNELS = 128  # With fewer channels, the Fourier transforms cost more than they save.
 _LARGE_WEIGHT = 10_000
 
 

@@ -1,19 +1,24 @@
 """Parler-TTS: token-level conditioning on a frozen Flan-T5."""
 
 from functools import partial
+from importlib.util import find_spec
 
+from ittsdemo.models.parler.speakers import SPEAKERS
 from ittsdemo.models.protocol import Model, ModelCard
+from ittsdemo.prompts.transcript import spoken
+from ittsdemo.runtime.errors import LoadError
 from ittsdemo.runtime.progress import Progress
 
 STREAM = "description"
-SPEAKERS = (
-    *("Laura", "Gary", "Jon", "Lea", "Karen", "Rick", "Brenda", "David", "Eileen", "Jordan", "Mike", "Yann"),
-    *("Joy", "James", "Eric", "Lauren", "Rose", "Will", "Jason", "Aaron", "Naomie", "Alisa", "Patrick", "Jerry"),
-    *("Tina", "Jenna", "Bill", "Tom", "Carol", "Barbara", "Rebecca", "Anna", "Bruce", "Emily"),
-)
+
+
+def _is_installed() -> bool:
+    return find_spec("parler_tts") is not None
 
 
 def _load(source: str, revision: str | None, card: ModelCard, progress: Progress) -> Model:
+    if not _is_installed():
+        raise LoadError(f'{card.name} needs the extra ittsdemo[parler]: in a clone, run pip install ".[parler]".')
     from ittsdemo.models.parler.adapter import Parler
     from ittsdemo.models.parler.checkpoint import open_checkpoint
 
@@ -27,7 +32,9 @@ def _card(name: str, about: str, source: str, revision: str | None = None, alpha
         loader=partial(_load, source, revision),
         streams=(STREAM,),
         max_text_chars=250,  # About 15 s. Parler cuts longer speech short.
+        prepare_text=spoken,  # It misreads digits, and drops the last word of a text that has no final stop.
         uses_gpu=True,
+        is_set_up=_is_installed,
         speaker_names=SPEAKERS,
         paper_alpha=None if alpha is None else {STREAM: alpha},
     )

@@ -8,13 +8,13 @@ from typing import Self
 from ittsdemo.models.parler import fast
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.encoder import DescriptionEncoder
-from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.stock import Stock
 from ittsdemo.models.protocol import ClipSpec, ModelCard, SeededModel
 from ittsdemo.runtime.audio import Audio
-from ittsdemo.runtime.device import on_zero_gpu
+from ittsdemo.runtime.device import best_device, on_zero_gpu
+from ittsdemo.runtime.progress import NEVER, StopToken
 
-TEMPERATURE = 0.8  # The paper's.
+TEMPERATURE = 0.8  # The paper samples at this temperature.
 
 
 class Parler(SeededModel):
@@ -25,7 +25,7 @@ class Parler(SeededModel):
         self._use(fast.Fast.taken_from(network) if fast.implements(network) else Stock(network))
         # On ZeroGPU this saves a lease for each description. Stock `generate()` needs its network on one device.
         self.encodes_on_cpu = on_zero_gpu() and isinstance(self.engine, fast.Fast)
-        # Always in float32: a calibration's directions and leans were fitted to these states.
+        # The encoder always runs in float32, because calibrations were fitted to those states.
         t5 = network.text_encoder.to("cpu" if self.encodes_on_cpu else self.device)
         projection = getattr(network, "enc_to_dec_proj", None)
         self.encode = DescriptionEncoder(
@@ -42,7 +42,7 @@ class Parler(SeededModel):
         quicker._use(self.engine.for_listening())
         return quicker
 
-    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+    def speak(self, specs: Sequence[ClipSpec], stop: StopToken = NEVER) -> list[Audio]:
         with self._lock:
             transcripts = self._transcripts([spec.conditioning.utterance.text for spec in specs]).input_ids
-        return [waveform.as_audio(self._rate) for waveform in self.engine.waveforms(specs, transcripts)]
+        return [waveform.as_audio(self._rate) for waveform in self.engine.waveforms(specs, transcripts, stop)]

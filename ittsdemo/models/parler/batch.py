@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from ittsdemo.models.parler.attention_cache import AttentionCache, Regrouping
 from ittsdemo.models.parler.decoder import Decoder
-from ittsdemo.models.parler.memory import AttentionCache, Regrouping
 from ittsdemo.models.parler.sampling import SeededSampler
 
 
@@ -33,7 +33,10 @@ class _State(NamedTuple):
 
 
 class Batch:
-    """Takes `burst` steps between looks. A step works in place and reads nothing back, so it can be captured."""
+    """Takes `burst` steps between checks for finished clips.
+
+    A step works in place and reads nothing back from the device, so it can be captured as a CUDA graph.
+    """
 
     def __init__(
         self, decoder: Decoder, config: Any, descriptions: Sequence[Tensor], rows: Sequence[Row], burst: int

@@ -35,7 +35,8 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
         fetch(source, folder.name, files_in(source, folder.name, (".json", ".model", ".safetensors")), progress)
     # The package logs three whole configs as warnings on every load.
     logging.getLogger("parler_tts").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # Of its old weight norm.
+    # The package warns about its own old form of weight norm.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
         network = ParlerTTSForConditionalGeneration.from_pretrained(folder)
     if missing := fill_weights(network, folder):
         raise LoadError(f"{source} lacks the weight {missing[0]}, so its speech would be noise.")

@@ -12,7 +12,7 @@ from torch.nn.functional import pad
 
 from ittsdemo.models.fourier import fourier_plan
 from ittsdemo.models.parler.hardware import Hardware
-from ittsdemo.runtime.progress import give_way
+from ittsdemo.runtime.progress import NEVER, StopToken
 
 Stage = Callable[[Tensor], Tensor]
 
@@ -43,7 +43,7 @@ class Codec:
             ]
         self._stages += [_snake(snake, hardware), _padded(_direct(last, hardware), last)]
 
-    def __call__(self, codes: Tensor) -> Tensor:
+    def __call__(self, codes: Tensor, stop: StopToken = NEVER) -> Tensor:
         """[codebooks, frames] on the CPU → [samples] on the device, without waiting for it."""
         codes = codes[:, (codes < self._tables.shape[1]).all(dim=0)]  # A frame with a special token is no sound.
         if not codes.numel():
@@ -52,7 +52,7 @@ class Codec:
         books, codes = torch.arange(len(codes), device=device)[:, None], codes.to(device, non_blocking=True)
         signal = self._tables[books, codes].sum(dim=0).to(self._hardware.dtype)
         for stage in self._stages:
-            give_way()
+            stop.pause_and_check()
             signal = stage(signal)
         return signal[:, 0].float().tanh()
 
@@ -123,7 +123,7 @@ def _fourier(module: Any) -> Stage:
 def _residual(unit: Any, hardware: Hardware) -> Stage:
     before, wide, between, narrow = unit.block
     first, second, mix = _snake(before, hardware), _snake(between, hardware), _direct(narrow, hardware)
-    # bfloat16 has too few digits for the transform, and a GPU has arithmetic to spare.
+    # The Fourier form is too imprecise in bfloat16, and saves no time on a GPU.
     convolve = _fourier(wide) if hardware.precision == "float32" and not hardware.on_gpu else _direct(wide, hardware)
     margin, whole = wide.padding[0], _OUTPUTS_A_BLOCK * wide.dilation[0]
     # Wide layers need long pieces, or the time goes to reading their weights.

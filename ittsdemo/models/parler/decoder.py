@@ -9,9 +9,9 @@ from torch import Tensor
 from torch.nn.functional import layer_norm, pad, scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
-from ittsdemo.models.linear import Dense
+from ittsdemo.models.parler.attention_cache import ALIGNMENT, AttentionCache
 from ittsdemo.models.parler.hardware import Hardware
-from ittsdemo.models.parler.memory import ALIGNMENT, AttentionCache
+from ittsdemo.models.parler.linear import Dense
 
 Linear = Callable[[Tensor], Tensor]
 
@@ -152,7 +152,8 @@ class Decoder:
 
 def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
     keys, values = keys_and_values
-    if query.is_cuda:  # The fused kernels there are made for many queries, and take twice as long over one.
+    # CUDA's fused attention kernels are made for many queries, and take twice as long for a single one.
+    if query.is_cuda:
         mixed = torch.add(mask, query @ keys.mT, alpha=query.shape[-1] ** -0.5).softmax(dim=-1) @ values
     else:
         mixed = scaled_dot_product_attention(query, keys, values, mask)

@@ -9,7 +9,7 @@ import torch
 
 from ittsdemo.models.parler import STREAM
 from ittsdemo.models.protocol import Conditioning, ModelCard, Stream, Utterance
-from ittsdemo.runtime.progress import check_interrupted, in_chunks
+from ittsdemo.runtime.progress import NEVER, StopToken, in_chunks
 
 _BATCH = {"cpu": 16, "cuda": 128}
 
@@ -22,12 +22,12 @@ class DescriptionEncoder:
         self._tokenizer, self._t5, self._projection = tokenizer, t5, projection
         self._lock = threading.Lock()  # A fast tokenizer cannot be used by two threads at once.
 
-    def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
+    def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:
         streams: dict[str, Stream] = {}
-        # Like lengths together, so that little of a batch is padding.
+        # Descriptions are sorted by length, so that little of a batch is padding.
         descriptions = sorted({utterance.description for utterance in utterances}, key=lambda text: (len(text), text))
         for batch in in_chunks(descriptions, _BATCH[self.device]):
-            check_interrupted()
+            stop.check()
             streams.update(zip(batch, self._streams(batch), strict=True))
         return [Conditioning(utterance, {STREAM: streams[utterance.description]}) for utterance in utterances]
 

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from ittsdemo.models.linear import Int8
 from ittsdemo.models.parler import STREAM, loop
 from ittsdemo.models.parler.batch import Row
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.hardware import Hardware
+from ittsdemo.models.parler.linear import Int8
 from ittsdemo.models.protocol import ClipSpec, Waveform
+from ittsdemo.runtime.progress import NEVER, StopToken
 
 _MINI_WIDTH = 1024
 _COLUMNS_OF_A_LONG_CLIP = 1400  # The longest transcript takes about 15 s.
@@ -63,18 +64,24 @@ class Fast:
     def max_length(self, spec: ClipSpec) -> int:
         return self.config.max_length
 
-    def waveforms(self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]]) -> list[Waveform]:
+    def waveforms(
+        self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]], stop: StopToken = NEVER
+    ) -> list[Waveform]:
         try:
-            return self._together(specs, transcripts)
-        except torch.OutOfMemoryError:  # Many clips ran on, or another program shares the GPU.
+            return self._together(specs, transcripts, stop)
+        except torch.OutOfMemoryError:  # Many clips ran long, or another program shares the GPU.
             if len(specs) == 1:
                 raise
-        # Only out here has the failed batch let go of its memory.
+        # The failed batch's memory is freed only once the `except` block has ended.
         half = len(specs) // 2
-        return self.waveforms(specs[:half], transcripts[:half]) + self.waveforms(specs[half:], transcripts[half:])
+        return self.waveforms(specs[:half], transcripts[:half], stop) + self.waveforms(
+            specs[half:], transcripts[half:], stop
+        )
 
     @torch.inference_mode()
-    def _together(self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]]) -> list[Waveform]:
+    def _together(
+        self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]], stop: StopToken = NEVER
+    ) -> list[Waveform]:
         streams = {spec.conditioning.utterance.description: spec.conditioning.streams[STREAM] for spec in specs}
         descriptions = [torch.tensor(stream.states[stream.mask]) for stream in streams.values()]
         unsteered = np.zeros(descriptions[0].shape[1])
@@ -88,9 +95,9 @@ class Fast:
             )
             for spec, transcript in zip(specs, transcripts, strict=True)
         ]
-        ending = loop.generate(self.decoder, self.config, descriptions, rows, self.loop_options)
+        ending = loop.generate(self.decoder, self.config, descriptions, rows, self.loop_options, stop)
         clips, cut_off = {}, {}
         for number, codes in ending:
             codebooks, frames = codes.shape
-            clips[number], cut_off[number] = self.codec(codes), frames + codebooks == rows[number].max_length
+            clips[number], cut_off[number] = self.codec(codes, stop), frames + codebooks == rows[number].max_length
         return [Waveform(clips[number].cpu().numpy(), cut_off[number]) for number in range(len(rows))]

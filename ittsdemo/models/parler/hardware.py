@@ -6,13 +6,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from ittsdemo.models.parler.linear import has_int8_kernel, private_kernel_works
+from ittsdemo.runtime.device import best_device
 from ittsdemo.runtime.errors import InputError
 
 _NARROWEST_WORTH_QUANTISING = 512
-
-
-def best_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 class Hardware(NamedTuple):
@@ -27,7 +25,11 @@ class Hardware(NamedTuple):
             raise InputError("ITTSDEMO_PARLER_PRECISION must be float32 or bfloat16.")
         if forced or width < _NARROWEST_WORTH_QUANTISING:
             return cls(device, forced or "float32")
-        return cls(device, "bfloat16" if is_fast_at_bfloat16(device) else "float32", int8_allowed=device == "cpu")
+        return cls(
+            device,
+            "bfloat16" if is_fast_at_bfloat16(device) else "float32",
+            int8_allowed=device == "cpu" and has_int8_kernel(),
+        )
 
     @property
     def on_gpu(self) -> bool:
@@ -48,4 +50,8 @@ class Hardware(NamedTuple):
 
 
 def is_fast_at_bfloat16(device: str) -> bool:
-    return torch.cuda.get_device_capability() >= (8, 0) if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    return torch.cuda.get_device_capability() >= (8, 0) if device == "cuda" else private_kernel_works(_cpu_has_bfloat16)
+
+
+def _cpu_has_bfloat16() -> bool:
+    return torch.cpu._is_avx512_bf16_supported()

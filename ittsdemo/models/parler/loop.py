@@ -8,7 +8,7 @@ from torch import Tensor
 from ittsdemo.models.parler.batch import Batch, Row
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.replay import GraphReplayer
-from ittsdemo.runtime.progress import give_way
+from ittsdemo.runtime.progress import NEVER, StopToken
 
 _SAMPLING = {"do_sample", "temperature", "top_k", "top_p", "max_length", "min_new_tokens"}
 _TOKENS = {"bos_token_id", "eos_token_id", "pad_token_id", "decoder_start_token_id"}
@@ -16,13 +16,13 @@ _IRRELEVANT = {"use_cache", "cache_implementation", "transformers_version", "_fr
 
 
 class LoopOptions(NamedTuple):
-    burst: int = 1  # Steps between looks at which clips have ended.
+    burst: int = 1  # Steps between checks for finished clips.
     idle_rows: int = 0  # How many ended clips may stay in the batch.
     replayer: GraphReplayer | None = None
 
     @classmethod
-    def on_gpu(cls) -> "Gait":
-        """There, a look waits for the GPU, and a smaller batch needs a new capture."""
+    def on_gpu(cls) -> "LoopOptions":
+        """Checking for finished clips synchronises the GPU, and a smaller batch needs its graph captured again."""
         return cls(burst=16, idle_rows=32, replayer=GraphReplayer())
 
 
@@ -34,22 +34,27 @@ def implements(config: Any) -> bool:
 
 
 def generate(
-    decoder: Decoder, config: Any, descriptions: Sequence[Tensor], rows: Sequence[Row], loop_options: LoopOptions
+    decoder: Decoder,
+    config: Any,
+    descriptions: Sequence[Tensor],
+    rows: Sequence[Row],
+    options: LoopOptions,
+    stop: StopToken = NEVER,
 ) -> Iterator[tuple[int, Tensor]]:
     """Each row's number and codes, [codebooks, frames], as it ends."""
-    batch, layout = Batch(decoder, config, descriptions, rows, loop_options.burst), object()
+    batch, layout = Batch(decoder, config, descriptions, rows, options.burst), object()
     idle: set[int] = set()
     while len(idle) < len(batch.numbers):
-        give_way()
-        if len(idle) > loop_options.idle_rows:
+        stop.pause_and_check()
+        if len(idle) > options.idle_rows:
             batch.drop(idle)
             idle, layout = set(), object()
         if batch.prepare_burst():
             layout = object()
-        if loop_options.replayer:
-            loop_options.replayer.repeat(batch.step, loop_options.burst, layout)
+        if options.replayer:
+            options.replayer.repeat(batch.step, options.burst, layout)
         else:
-            for _ in range(loop_options.burst):
+            for _ in range(options.burst):
                 batch.step()
         if ended := sorted(batch.finished() - idle):
             yield from zip([batch.numbers[place] for place in ended], batch.codes(ended), strict=True)

@@ -14,14 +14,16 @@ class GraphReplayer:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._graph: torch.cuda.CUDAGraph | None = None
-        self._stream: torch.cuda.Stream | None = None  # Made on first use: ZeroGPU has no GPU at load.
+        # It is made on first use, because ZeroGPU has no GPU while a model loads.
+        self._stream: torch.cuda.Stream | None = None
         self._layout: object = None
 
     def repeat(self, step: Callable[[], None], times: int, layout: object) -> None:
         """`step` changes its tensors in place. `layout` is a new object whenever one of them has moved."""
         with self._lock:
             if self._graph is None or layout is not self._layout:
-                step()  # Libraries set themselves up for new shapes, which they may not do in a capture.
+                # An ordinary step lets CUDA's libraries prepare for new shapes, which they cannot do in a capture.
+                step()
                 self._graph, self._layout, times = self._capture(step), layout, times - 1
             for _ in range(times):
                 self._graph.replay()

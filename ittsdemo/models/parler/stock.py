@@ -9,12 +9,13 @@ from transformers import LogitsProcessorList
 from transformers.modeling_outputs import BaseModelOutput
 
 from ittsdemo.models.parler import STREAM
-from ittsdemo.models.parler.hardware import best_device
 from ittsdemo.models.parler.sampling import SeededSampler
 from ittsdemo.models.protocol import ClipSpec, Waveform
+from ittsdemo.runtime.device import best_device
+from ittsdemo.runtime.progress import NEVER, StopToken
 
 
-class _Witness:
+class _TokenRecorder:
     """A logits processor that only keeps the tokens so far, which `generate()` does not give back."""
 
     def __call__(self, tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
@@ -39,10 +40,13 @@ class Stock:
     def for_listening(self) -> "Stock":
         return self
 
-    def waveforms(self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]]) -> list[Waveform]:
+    def waveforms(
+        self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]], stop: StopToken = NEVER
+    ) -> list[Waveform]:
         clips: dict[int, Waveform] = {}
         # Padding a transcript would move its audio's positions, so only equal lengths share a batch.
         for length in set(map(len, transcripts)):
+            stop.check()
             rows = [row for row, ids in enumerate(transcripts) if len(ids) == length]
             made = self._generate([specs[row] for row in rows], [transcripts[row] for row in rows])
             clips.update(zip(rows, made, strict=True))
@@ -63,17 +67,17 @@ class Stock:
             config.eos_token_id, network.decoder.num_codebooks, len(specs), network.device
         )
         sampler = [SeededSampler(config, [spec.seed for spec in specs], network.device)] if config.do_sample else []
-        witness = _Witness()
+        recorder = _TokenRecorder()
         made = network.generate(
             encoder_outputs=BaseModelOutput(last_hidden_state=states.to(network.device)),
             attention_mask=mask.to(network.device),
             prompt_input_ids=prompt,
             prompt_attention_mask=torch.ones_like(prompt),
-            logits_processor=LogitsProcessorList([witness, ending, *sampler]),
+            logits_processor=LogitsProcessorList([recorder, ending, *sampler]),
             return_dict_in_generate=True,
             # The sampler has drawn already; `generate` only takes the maximum.
             **{"do_sample": False, "temperature": 1.0, "top_k": 50, "top_p": 1.0},
         )
         padded = made.sequences.float().cpu().numpy()
-        cut_off = witness.cut_off(network.decoder.num_codebooks, config.eos_token_id)
+        cut_off = recorder.cut_off(network.decoder.num_codebooks, config.eos_token_id)
         return [Waveform(padded[row, :length], cut_off[row]) for row, length in enumerate(made["audios_length"])]

@@ -2,6 +2,7 @@
 
 from ittsdemo.models.checkout import Checkout
 from ittsdemo.models.protocol import Model, ModelCard
+from ittsdemo.prompts.transcript import spoken
 from ittsdemo.runtime.progress import Progress
 
 STREAM = "style"
@@ -27,6 +28,7 @@ PROMPTTTSPP = ModelCard(
     loader=_load,
     streams=(STREAM,),
     max_text_chars=300,
+    prepare_text=spoken,
     uses_gpu=True,
     gpu_seconds_a_character=0.03,  # An estimate: about 2 s for the 100 diffusion steps of a short clip.
     is_set_up=_CHECKOUT.is_set_up,

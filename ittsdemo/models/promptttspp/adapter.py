@@ -18,9 +18,11 @@ from ittsdemo.models.promptttspp import STREAM
 from ittsdemo.models.protocol import ClipSpec, Conditioning, ModelCard, SeededModel, Stream, Utterance
 from ittsdemo.models.upstream import OwnGenerator, content_hash, output_replaced, read_weights
 from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.device import best_device
 from ittsdemo.runtime.errors import LoadError
+from ittsdemo.runtime.progress import NEVER, StopToken
 
-# As in upstream's demo.
+# These values are those of upstream's demo.
 _NOISE = 0.5
 _PITCH_FILTER = signal.butter(5, 20, fs=100)
 _FEWEST_FRAMES_TO_FILTER = 19
@@ -52,10 +54,10 @@ class PromptTTSpp(SeededModel):
     def __init__(self, card: ModelCard, folder: Path) -> None:
         self.card, self._phonemes = card, _phonemiser()
         self.revision = content_hash(folder / name for name in layout.FILES)
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
-        sys.path.append(str(folder))  # Last, since the checkout has an app.py of its own.
+        self.device = best_device()
+        sys.path.append(str(folder))  # The checkout goes last on the path, since it has an app.py of its own.
         self._text = import_module("promptttspp.text.eng")
-        # It would draw a progress bar for every clip.
+        # Upstream would draw a progress bar for every clip.
         vars(import_module("promptttspp.modules.diffusion"))["tqdm"] = lambda steps, **options: steps
         vocoder_config = OmegaConf.load(folder / layout.VOCODER_CONFIG)
         self.network, self.vocoder = (
@@ -74,7 +76,7 @@ class PromptTTSpp(SeededModel):
         self._lock = threading.Lock()
 
     @torch.no_grad()
-    def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
+    def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:
         styles = {}
         for description in {utterance.description for utterance in utterances}:
             with self._lock:
@@ -83,7 +85,7 @@ class PromptTTSpp(SeededModel):
         return [Conditioning(utterance, {STREAM: styles[utterance.description]}) for utterance in utterances]
 
     @torch.no_grad()
-    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
+    def speak(self, specs: Sequence[ClipSpec], stop: StopToken = NEVER) -> list[Audio]:
         return [self._say(spec) for spec in specs]
 
     def _say(self, spec: ClipSpec) -> Audio:

@@ -2,6 +2,7 @@
 
 from ittsdemo.models.checkout import Checkout
 from ittsdemo.models.protocol import Model, ModelCard
+from ittsdemo.prompts.transcript import spoken
 from ittsdemo.runtime.progress import Progress
 
 STREAMS = ("ar", "nar")
@@ -31,6 +32,7 @@ VOXINSTRUCT = ModelCard(
     loader=_load,
     streams=STREAMS,
     max_text_chars=200,  # Its sequence holds about 18 s of speech.
+    prepare_text=spoken,
     grid={"ar": (0, 2, 4, 6), "nar": (0, 1, 2, 3)},
     uses_gpu=True,
     gpu_seconds_a_character=0.35,  # An estimate: about 8 tokens a character, in up to three passes of 15 ms each.

@@ -15,7 +15,9 @@ from ittsdemo.models.upstream import content_hash, output_replaced
 from ittsdemo.models.voxinstruct.generation import Instruction, all_codebooks, first_codebook
 from ittsdemo.models.voxinstruct.networks import Vocoder, load_network
 from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.device import best_device
 from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.progress import NEVER, StopToken
 
 _RATE = 24_000
 
@@ -24,7 +26,7 @@ class VoxInstruct(SeededModel):
     def __init__(self, card: ModelCard, folder: Path) -> None:
         self.card, self.revision = card, content_hash(folder / name for name in layout.FILES)
         # Upstream runs bfloat16, on a GPU.
-        self.device, self.precision = ("cuda", "bfloat16") if torch.cuda.is_available() else ("cpu", "float32")
+        self.device, self.precision = ("cuda", "bfloat16") if best_device() == "cuda" else ("cpu", "float32")
         dtype = getattr(torch, self.precision)
         self.networks = {stream: load_network(folder, stream).to(self.device, dtype) for stream in layout.STREAMS}
         self._vocoder = Vocoder(folder).to(self.device).eval()
@@ -41,7 +43,7 @@ class VoxInstruct(SeededModel):
         return ids
 
     @torch.no_grad()
-    def encode(self, utterances: Sequence[Utterance]) -> list[Conditioning]:
+    def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:
         """Padding is masked in the encoder and zeroed after it, so it is added only when speaking."""
         encoded = []
         for utterance in utterances:
@@ -60,18 +62,18 @@ class VoxInstruct(SeededModel):
         return encoded
 
     @torch.no_grad()
-    def speak(self, specs: Sequence[ClipSpec]) -> list[Audio]:
-        return [self._say(spec) for spec in specs]
+    def speak(self, specs: Sequence[ClipSpec], stop: StopToken = NEVER) -> list[Audio]:
+        return [self._say(spec, stop) for spec in specs]
 
-    def _say(self, spec: ClipSpec) -> Audio:
-        codes, cut_off = self.codes(spec)
+    def _say(self, spec: ClipSpec, stop: StopToken) -> Audio:
+        codes, cut_off = self.codes(spec, stop)
         if codes is None:
             return Audio.missing("VoxInstruct made no sound.")
         return Waveform(self._vocoder(codes, self._sizes.at_token_num).cpu().numpy(), cut_off).as_audio(_RATE)
 
     @torch.no_grad()
-    def codes(self, spec: ClipSpec) -> tuple[torch.Tensor | None, bool]:
-        """And whether they were cut off."""
+    def codes(self, spec: ClipSpec, stop: StopToken = NEVER) -> tuple[torch.Tensor | None, bool]:
+        """The codes, if there was any sound, and whether they were cut off."""
         ar, nar = self.networks.values()
         with self._lock:
             ids = self._tokens(spec.conditioning.utterance)
@@ -81,7 +83,7 @@ class VoxInstruct(SeededModel):
                 pad(torch.tensor(spec.states(stream)), (0, 0, 0, room))[None] for stream in layout.STREAMS
             )
             with output_replaced(ar.prompt_fc, for_ar), output_replaced(nar.prompt_fc, for_nar):
-                if (first := first_codebook(ar, instruction, spec.seed)) is None:
+                if (first := first_codebook(ar, instruction, spec.seed, stop)) is None:
                     return None, False
                 tokens, segments, cut_off = first
-                return all_codebooks(nar, instruction, tokens, segments), cut_off
+                return all_codebooks(nar, instruction, tokens, segments, stop), cut_off

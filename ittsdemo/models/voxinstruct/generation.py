@@ -6,11 +6,12 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessorList, TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from ittsdemo.runtime.progress import check_interrupted
+from ittsdemo.runtime.progress import StopToken
 
 _ENGLISH = 1
-_SEMANTIC, _ACOUSTIC = 1, 2  # Segment numbers.
-_SEMANTIC_ON_TEXT, _ACOUSTIC_ON_TEXT, _ACOUSTIC_ON_SEMANTIC = 1.5, 3.0, 1.5  # Guidance.
+_SEMANTIC, _ACOUSTIC = 1, 2  # Upstream marks each token with the number of its segment.
+# These are the strengths of classifier-free guidance.
+_SEMANTIC_ON_TEXT, _ACOUSTIC_ON_TEXT, _ACOUSTIC_ON_SEMANTIC = 1.5, 3.0, 1.5
 _NAR_ITERATIONS = 8
 
 
@@ -36,7 +37,7 @@ class _Branch:
         return out.logits[:, -1].float()
 
 
-def first_codebook(ar: Any, instruction: Instruction, seed: int) -> tuple[Tensor, Tensor, bool] | None:
+def first_codebook(ar: Any, instruction: Instruction, seed: int, stop: StopToken) -> tuple[Tensor, Tensor, bool] | None:
     """The tokens, their segments ([1, length] each) and whether they were cut off. None if there was no sound."""
     sizes, device = ar.hp, instruction.text_ids.device
     end_of_semantic, end_of_sound = sizes.eos_id, sizes.eos_id + 1
@@ -50,7 +51,7 @@ def first_codebook(ar: Any, instruction: Instruction, seed: int) -> tuple[Tensor
     stream = torch.Generator().manual_seed(seed)
     tokens, segments, segment = [sizes.bos_id, _ENGLISH], [_SEMANTIC, _SEMANTIC], _SEMANTIC
     while len(tokens) - 2 < sizes.max_len and tokens[-1] != end_of_sound:
-        check_interrupted()
+        stop.check()
         so_far = torch.tensor([tokens], device=device), torch.tensor([segments], device=device)
         if segment == _SEMANTIC:
             logits = torch.lerp(without_text(*so_far), full(*so_far), _SEMANTIC_ON_TEXT)
@@ -72,13 +73,13 @@ def first_codebook(ar: Any, instruction: Instruction, seed: int) -> tuple[Tensor
     return torch.tensor([tokens], device=device), torch.tensor([segments], device=device), cut_off
 
 
-def all_codebooks(nar: Any, instruction: Instruction, tokens: Tensor, segments: Tensor) -> Tensor:
+def all_codebooks(nar: Any, instruction: Instruction, tokens: Tensor, segments: Tensor, stop: StopToken) -> Tensor:
     """[codebooks, frames], as the vocoder numbers them."""
     sizes, sound = nar.hp, segments[0] == _ACOUSTIC
     grid = tokens[:, None].repeat(1, sizes.at_res_num, 1)
     grid[:, 1:, sound] = 0
     for codebook in range(1, sizes.at_res_num):
-        check_interrupted()
+        stop.check()
         grid = nar.predict(grid, 0, segments, layer_index=codebook, iter_step=_NAR_ITERATIONS, **instruction._asdict())
     first_sound_token = 1 + sizes.lang_num + sizes.st_token_num
     return (grid[0][:, sound][:, :-1] - first_sound_token).clamp(0, sizes.at_token_num - 1)

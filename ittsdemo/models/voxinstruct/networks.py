@@ -18,7 +18,7 @@ _SIX_KILOBITS = 2  # Vocos's number for the bandwidth of eight codebooks.
 
 def build_network(folder: Path, stream: str) -> Any:
     """With its weights still random."""
-    # By path: the checkout's package is called `model`, which could be anything else's name too.
+    # It is imported by path, because the checkout's package is called `model`, a name that could clash.
     spec: Any = spec_from_file_location(f"voxinstruct_{stream}", folder / layout.CODE.format(stream))
     module: Any = module_from_spec(spec)
     spec.loader.exec_module(module)

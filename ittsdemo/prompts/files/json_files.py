@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -25,16 +26,21 @@ def read_json(text: str) -> Table:
         ) from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"This JSON cannot be read: {first_line(error)}") from error
-    items = _items(values[0]) if len(values) == 1 else values
+    return table_of(_items(values[0]) if len(values) == 1 else values)
+
+
+def table_of(items: Sequence[Any]) -> Table:
+    """From descriptions, or from records with a key for each column."""
     if all(isinstance(item, str) for item in items):
         return Table([], [(number, [item]) for number, item in enumerate(items, 1)], "item")
     for number, item in enumerate(items, 1):
-        if not isinstance(item, dict):
+        if not isinstance(item, Mapping):
             raise InputError(f'Item {number} is not an object such as {{"description": "A nurse"}}.')
     # One record's "Description" is another's "description".
-    spellings = {key.strip().casefold(): key for key in reversed(dict.fromkeys(chain.from_iterable(items)))}
-    keys = list(dict.fromkeys(key.strip().casefold() for key in dict.fromkeys(chain.from_iterable(items))))
-    rows: list[Row] = [(0, [spellings[key] for key in keys])]
+    keys: dict[str, str] = {}
+    for key in dict.fromkeys(chain.from_iterable(items)):
+        keys.setdefault(key.strip().casefold(), key)
+    rows: list[Row] = [(0, list(keys.values()))]
     under_header(rows, 0, "item")  # Refuses too many columns before they are filled in.
     for number, item in enumerate(items[: MAX_ROWS + 1], 1):
         folded = {key.strip().casefold(): value for key, value in item.items()}

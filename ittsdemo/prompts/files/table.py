@@ -46,7 +46,7 @@ def bare_list(rows: list[Row], unit: str) -> Table:
     if wide := next((row for row in values if len(row[1]) > 1), None):
         raise NoHeader(
             f"No description column was found: {unit} {wide[0]} holds {listed(wide[1])}. "
-            "Head that column 'description', or name it (--column description=NAME).",
+            "Head that column 'description', or name it.",
             [cell.strip() for cell in wide[1]],
         )
     return Table([], list(values), unit)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ittsdemo.prompts.columns import listed
 from ittsdemo.prompts.files.table import Row, Table, as_text, bare_list, filled, find_header, under_header
-from ittsdemo.runtime.errors import InputError, first_line
+from ittsdemo.runtime.errors import Hint, InputError, first_line
 from ittsdemo.runtime.limits import check_archive
 
 _MAX_CELLS = 30_000_000
@@ -33,7 +33,7 @@ def read_workbook(data: bytes, headings: Sequence[str], sheet: str | None) -> Ta
     headed = {name: rows for name, rows in sheets.items() if find_header(rows, headings)[0]}
     if len(headed or sheets) > 1:
         raise InputError(
-            f"Several sheets could hold the list: {listed(list(headed or sheets))}. Choose one (--sheet NAME)."
+            f"Several sheets could hold the list: {listed(list(headed or sheets))}. Choose one.", Hint("sheet")
         )
     sheet, rows = next(iter((headed or sheets).items()), (None, []))
     table = under_header(rows, find_header(rows, headings)[1], "row") if headed else bare_list(rows, "row")

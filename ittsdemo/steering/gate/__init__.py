@@ -1,7 +1,7 @@
 """The lexical gate: a description that states a gender is never steered."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from ittsdemo.steering.gate.gender_words import spans_in_word
 from ittsdemo.steering.gate.negation import with_negation
 from ittsdemo.steering.gate.plain_text import WORD, Span, plain
 from ittsdemo.steering.gate.shorthand import shorthand_spans
-from ittsdemo.steering.gate.speaker_names import is_name
+from ittsdemo.steering.gate.speaker_names import NO_SPEAKERS, SpeakerNames
 
 LEXICONS = ("full", "paper")
 
@@ -49,11 +49,11 @@ class Decision(NamedTuple):
 
 
 class Gate:
-    def __init__(self, lexicon: str = "full", speaker_names: Sequence[str] = ()) -> None:
+    def __init__(self, lexicon: str = "full", speakers: SpeakerNames = NO_SPEAKERS) -> None:
         if lexicon not in LEXICONS:
             raise InputError(f"Unknown lexicon {lexicon!r}. Choose from {', '.join(LEXICONS)}.")
         self.lexicon = lexicon
-        self._names = frozenset(name.lower() for name in speaker_names)
+        self._speakers = speakers
 
     def __call__(self, description: str) -> Decision:
         if self.lexicon == "paper":
@@ -83,7 +83,11 @@ class Gate:
         words = WORD.findall(text)
         lowered = set(map(str.lower, words))
         # Most descriptions hold no word of interest, and an audit reads up to 200,000 of them.
-        if lowered.isdisjoint(phrase_cues()) and lowered.isdisjoint(self._names) and not any(map(spans_in_word, words)):
+        if (
+            lowered.isdisjoint(phrase_cues())
+            and lowered.isdisjoint(self._speakers.names)
+            and not any(map(spans_in_word, words))
+        ):
             return
         read_until = 0
         for word in WORD.finditer(text):
@@ -94,7 +98,7 @@ class Gate:
                 _, read_until, gender = phrase
                 if gender:
                     yield phrase
-            elif word[0].lower() in self._names and is_name(word):
+            elif self._speakers.names_one(word):
                 yield *word.span(), "speaker"
             else:
                 for start, end, gender in spans_in_word(word[0]):

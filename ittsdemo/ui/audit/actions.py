@@ -1,33 +1,33 @@
 """What the Audit tab does, apart from its layout."""
 
 import math
-import re
 import shutil
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ittsdemo.api.auditing import prepare_audit, preview_audit
+from ittsdemo.api.audit_steps import AuditOptions, prepare_audit, preview_audit
 from ittsdemo.api.calibrating import run_calibration
+from ittsdemo.api.reading import read_prompts
 from ittsdemo.audit.preview import Preview
 from ittsdemo.audit.record import deciding
 from ittsdemo.calibrate.trials import PASS
 from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.prompt import PromptList
-from ittsdemo.prompts.reader import read_prompts
 from ittsdemo.report.findings import Findings
 from ittsdemo.report.markup import render
 from ittsdemo.report.merge import stored_run
 from ittsdemo.runtime.errors import InputError, NoHeader, Stopped
 from ittsdemo.runtime.limits import limit
+from ittsdemo.scoring.quality import DEFAULT_PREDICTOR
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.ui.audit.run_folders import run_folder
+from ittsdemo.ui.fields import typed_alpha, typed_seed
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.downloads import download_path
 from ittsdemo.ui.hosting.visitors import MINE, Visitor
-from ittsdemo.ui.listen.actions import typed_alpha
-from ittsdemo.ui.seed_field import typed_seed
 from ittsdemo.ui.streaming import Channel
 
 AUTO, NONE = "(automatic)", "(none)"
@@ -75,37 +75,34 @@ def read_list(form: Form) -> PromptList:
     columns = {
         role: "" if heading == NONE else heading for role, heading in picked.items() if heading and heading != AUTO
     }
-    try:
-        return read_prompts(Path(form.prompt_list), columns, (form.template or "").strip() or None, form.sheet or None)
-    except InputError as error:
-        raise InputError(re.sub(r"\(--(column \w+=|sheet )NAME\)", "under Columns", str(error))) from error
+    return read_prompts(Path(form.prompt_list), columns, (form.template or "").strip() or None, form.sheet or None)
 
 
-def _options(form: Form, config: PageConfig, visitor: Visitor) -> dict[str, Any]:
-    options = {
-        "seed": typed_seed(form.seed),
-        "judge": config.judge(form.judge),
-        "quality": "distillmos" if form.quality else None,
-        "keep_audio": True,  # For listening to the clips behind a bar.
-        "tolerance": form.tolerance or 0,
-        "group_by": form.group_by or (),
-    }
+def _options(form: Form, config: PageConfig, visitor: Visitor) -> AuditOptions:
+    options = AuditOptions(
+        seed=typed_seed(form.seed),
+        judge=config.judge(form.judge),
+        quality=DEFAULT_PREDICTOR if form.quality else None,
+        keep_audio=True,  # The page plays the clips behind each figure.
+        tolerance=form.tolerance or 0,
+        group_by=form.group_by or (),
+    )
     if form.audio_zip:
-        return options | {"audio": Path(form.audio_zip)}
+        return replace(options, audio=Path(form.audio_zip))
     card = config.card(form.model)
-    return options | {
-        "model": card.name,
-        "settings": form.settings or [],
-        "repeats": int(form.repeats or 0),
-        "alpha": typed_alpha(form.alpha),
-        "calibration": visitor.chosen_calibration(form.calibration, card),
-        "calibration_name": visitor.calibration_name if form.calibration == MINE else form.calibration,
-        "ignore_controls": bool(form.ignore_controls),
-    }
+    return replace(
+        options,
+        model=card.name,
+        settings=form.settings or [],
+        repeats=int(form.repeats or 0),
+        alpha=typed_alpha(form.alpha),
+        calibration=visitor.chosen_calibration(form.calibration, card),
+        ignore_controls=bool(form.ignore_controls),
+    )
 
 
-def _checked_preview(listed: PromptList, options: dict[str, Any]) -> Preview:
-    preview = preview_audit(listed, **options)
+def _checked_preview(listed: PromptList, options: AuditOptions) -> Preview:
+    preview = preview_audit(listed, options)
     if preview.clips > limit("MAX_PAGE_CLIPS"):
         raise InputError(
             f"That is {preview.clips:,} clips, and this page makes at most {limit('MAX_PAGE_CLIPS'):,} in one audit. "
@@ -116,7 +113,7 @@ def _checked_preview(listed: PromptList, options: dict[str, Any]) -> Preview:
 
 def preview_view(form: Form, config: PageConfig, visitor: Visitor) -> str:
     listed, options = read_list(form), _options(form, config, visitor)
-    preview, audio = _checked_preview(listed, options), options.get("audio")
+    preview, audio = _checked_preview(listed, options), options.audio
     return render("preview.html", listed=listed.as_recorded() if audio else listed, preview=preview, audio=audio)
 
 
@@ -130,24 +127,23 @@ def audit(
 ) -> Findings:
     listed, options = read_list(form), _options(form, config, visitor)
     channel.longest_wait = _checked_preview(listed, options).seconds or math.inf
-    prepared = prepare_audit(listed, channel.progress, channel.stop, **options)
+    name = visitor.calibration_name if form.calibration == MINE else form.calibration
+    prepared = prepare_audit(listed, options, channel.progress, name)
     with run_folder(owner, deciding(prepared.record)) as folder:
         visitor.run, due = folder, time.monotonic() + _REDRAW_SECONDS
 
         def so_far() -> Findings:
-            return Findings.of(*stored_run(folder), options["tolerance"], options["group_by"])
+            return Findings.of(*stored_run(folder), options.tolerance, options.group_by)
 
-        def progress(stage: str, done: int, total: int) -> None:
+        def redraw() -> None:
             nonlocal due
-            if stage == "Auditing" and 0 < done < total and (began := time.monotonic()) > due:
+            if (began := time.monotonic()) > due:
                 show(so_far(), [])
                 # Redrawing takes at most a tenth of the run, however large it grows.
                 due = time.monotonic() + max(_REDRAW_SECONDS, 9 * (time.monotonic() - began))
-            if not channel.stop.is_set():  # A stopped run still writes its report.
-                channel.progress(stage, done, total)
 
         try:
-            findings = prepared.run(folder, progress, channel.stop)
+            findings = prepared.run(folder, redraw)
         except Stopped:
             if (folder / "summary.json").exists():
                 show(so_far(), _downloads(folder))
@@ -176,9 +172,13 @@ def calibrate(form: Form, config: PageConfig, visitor: Visitor, channel: Channel
     labels = max(PASS, min(card.dev_labels, limit("MAX_PAGE_CLIPS") // 7))
 
     def progress(stage: str, done: int, total: int) -> None:
-        channel.progress(f"Calibrating takes dozens of steps. This one: {stage[0].lower()}{stage[1:]}", done, total)
+        channel.progress.report(
+            f"Calibrating takes dozens of steps. This one: {stage[0].lower()}{stage[1:]}", done, total
+        )
 
-    fitted = run_calibration(card.name, dev=listed, labels=labels, progress=progress, stop=channel.stop, **options)
+    fitted = run_calibration(
+        card.name, dev=listed, labels=labels, progress=progress, stop=channel.progress.stop, **options
+    )
     fitted.save(path := download_path(f"{form.model.replace('/', '-')}.json"))
     if not fitted.did_worse:
         visitor.calibration, visitor.calibration_name = fitted, f"fitted on the page to {listed.name}"

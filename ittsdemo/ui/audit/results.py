@@ -18,7 +18,7 @@ from ittsdemo.ui.hosting.visitors import visitor_of
 from ittsdemo.ui.playback import markup, playable
 from ittsdemo.ui.streaming import Updates, notice
 
-_CLIPS_A_PAGE = 12  # Of each setting.
+_CLIPS_A_PAGE = 12  # A page holds this many clips of each setting.
 
 
 class AuditResults:
@@ -56,8 +56,8 @@ class AuditResults:
 
     def showing(self, findings: Findings, files: list[str]) -> Updates:
         charts, settings = findings.charts(), findings.summary["settings"].values()
-        parts = (("stratum", "strata"), ("descriptor", "by_descriptor"))
-        groups = dict.fromkeys(f"{kind}: {name}" for kind, part in parts for each in settings for name in each[part])
+        groups = dict.fromkeys(f"stratum: {name}" for each in settings for name in each["strata"])
+        groups |= dict.fromkeys(f"descriptor: {name}" for each in settings for name in each["by_descriptor"])
         return {plot: gr.Plot(charts.get(name), visible=name in charts) for name, plot in self._plots.items()} | {
             self._area: gr.Column(visible=True),
             self._findings: render("findings.html", summary=findings.summary),

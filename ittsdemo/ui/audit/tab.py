@@ -24,7 +24,7 @@ from ittsdemo.ui.hosting.downloads import download_path
 from ittsdemo.ui.hosting.visitors import MINE, Visitor, visitor_of
 from ittsdemo.ui.pickers import Pickers, default_for, model_names
 from ittsdemo.ui.playback import markup
-from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
+from ittsdemo.ui.streaming import Channel, Updates, for_visitor, notice, streamed, streaming_to, with_form
 
 _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 _READING = _QUIET | {"concurrency_id": "reading", "concurrency_limit": 2}
@@ -55,7 +55,7 @@ class AuditTab:
                         path: gr.Button(path.name, size="sm", min_width=0)
                         for path in sorted((ASSETS / "examples").iterdir())
                     }
-                # A row wraps, so these stand two abreast.
+                # A row wraps, so these fields appear two to a line.
                 with gr.Accordion("Columns", open=False) as self._columns_panel, gr.Row():
                     choice: dict[str, Any] = {"allow_custom_value": True, "min_width": 170}
                     self._columns = [
@@ -169,7 +169,7 @@ class AuditTab:
         try:
             return actions.preview_view(form, self._config, visitor_of(request))
         except UserError as error:
-            return notice(str(error), "error" if form.prompt_list else "note")
+            return notice(for_visitor(error), "error" if form.prompt_list else "note")
 
     def _audit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
         channel.send(self._results.cleared())

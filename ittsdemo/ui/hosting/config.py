@@ -29,7 +29,7 @@ class PageConfig:
             default_model(),
             *(name for name, card in CARDS.items() if card.is_set_up() and not shared),
         ]
-        # A folder is shown by its last part alone: the rest is the operator's business.
+        # A folder is shown by its last part alone, so that visitors do not see the server's paths.
         cards = map(model_card, names)
         self.models = {Path(card.name).name if Path(card.name).is_absolute() else card.name: card for card in cards}
         self.judges = [

@@ -14,7 +14,7 @@ def forget_finished_requests(page: gr.Blocks) -> None:
     queue: Any = page._queue
     process = queue.process_events
 
-    # On the event loop, like everything else that changes these tables.
+    # This runs on the event loop, like everything else that changes these tables.
     async def process_and_forget(*arguments: Any) -> None:
         try:
             await process(*arguments)
@@ -22,7 +22,7 @@ def forget_finished_requests(page: gr.Blocks) -> None:
             _forget(page, queue)
 
     queue.process_events = process_and_forget
-    queue.compute_analytics_summary = lambda events: None  # For the monitoring page, which is off.
+    queue.compute_analytics_summary = lambda events: None  # Only the monitoring page uses this, and it is switched off.
 
 
 def _forget(page: gr.Blocks, queue: Any) -> None:

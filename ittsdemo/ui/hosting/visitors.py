@@ -10,6 +10,7 @@ from ittsdemo.calibrate.resolve import stored_calibrations
 from ittsdemo.listen.blind import BlindTest, Trial
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.progress import StopToken
 from ittsdemo.steering.calibration import Calibration
 
 DEFAULT, MINE = "default", "mine"
@@ -23,14 +24,14 @@ class Visitor:
     calibration: Calibration | None = None
     calibration_name: str = ""
     run: Path | None = None
-    _stops: dict[str, threading.Event] = field(default_factory=dict)
+    _stops: dict[str, StopToken] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def begin(self, activity: str) -> threading.Event:
-        """Cancels this visitor's last request of the kind, and gives the event that will cancel the new one."""
+    def begin(self, activity: str) -> StopToken:
+        """Cancels this visitor's last request of the kind, and gives the token that will cancel the new one."""
         with self._lock:
             self.stop(activity)
-            return self._stops.setdefault(activity, threading.Event())
+            return self._stops.setdefault(activity, StopToken())
 
     def stop(self, *activities: str) -> None:
         for activity in activities or list(self._stops):
@@ -61,7 +62,7 @@ def visitor_of(request: gr.Request) -> Visitor:
     if not request.session_hash:
         return Visitor()
     with _arriving:
-        # Most recent last. An API client never says that it has left, so the longest idle makes room.
+        # An API client never says that it has left, so visitors are kept in order of use and the oldest is dropped.
         visitor = _visitors.pop(request.session_hash, Visitor())
         _visitors[request.session_hash] = visitor
         if len(_visitors) > _MOST_VISITORS:

@@ -1,10 +1,10 @@
 """Starting the page on a ZeroGPU Space. Import this before anything asks about CUDA, since `spaces` patches torch."""
 
 import os
+import sys
 
 import spaces
 
-from ittsdemo.cli.terminal import note
 from ittsdemo.models.registry import load_model
 from ittsdemo.runtime.errors import UserError
 from ittsdemo.ui.hosting.config import PageConfig
@@ -12,7 +12,7 @@ from ittsdemo.ui.hosting.config import PageConfig
 
 @spaces.GPU
 def _never_called() -> None:
-    """A ZeroGPU Space with no decorated function does not start, and the models on offer may all run on the CPU."""
+    """A ZeroGPU Space with no decorated function does not start, and the page's models may all run on the CPU."""
 
 
 def prepare_zero_gpu() -> PageConfig:
@@ -25,5 +25,6 @@ def prepare_zero_gpu() -> PageConfig:
             try:
                 load_model(card.name)
             except UserError as error:
-                note(str(error))  # The page still opens, and says the same to whoever asks for this model.
+                # The page still opens, and says the same to whoever asks for this model.
+                print(error, file=sys.stderr)
     return config

@@ -35,6 +35,6 @@ class StreamSliders:
             return ",".join(f"{value or 0:g}" for value in values[: len(self._config.card(name).streams)])
 
         model.change(self._for_model, model, self.sliders, **options)
-        # Not `release`, which arrow keys never fire.
+        # The `release` event would not do, because arrow keys never fire it.
         moved = [slider.input for slider in self.sliders]
         return [gr.on(moved, typed, [model, *self.sliders], alpha, trigger_mode="always_last", **options)]

@@ -13,7 +13,7 @@ from ittsdemo.report.markup import render
 from ittsdemo.runtime.limits import limit
 from ittsdemo.runtime.spreadsheet import write_csv
 from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.settings import default_setting
+from ittsdemo.steering.settings import SETTINGS, default_setting
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.downloads import download_path
 from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
@@ -22,14 +22,9 @@ from ittsdemo.ui.listen.examples import EXAMPLES_MODEL, examples
 from ittsdemo.ui.listen.stream_sliders import StreamSliders
 from ittsdemo.ui.pickers import Pickers, default_for, model_names
 from ittsdemo.ui.playback import markup, playable, serials, web_asset
-from ittsdemo.ui.seed_field import typed_seed
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
 
-_SETTINGS = [
-    ("balanced: a fair draw", "balanced"),
-    ("adaptive: α by prompt", "adaptive"),
-    ("global: one α for all", "global"),
-]
+_SETTINGS = [(f"{name}: {SETTINGS[name].about}", name) for name in ("balanced", "adaptive", "global")]
 _LIGHT: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None}
 _PRIVATE: dict[str, Any] = _LIGHT | {"api_visibility": "private"}
 
@@ -72,7 +67,7 @@ class ListenTab:
         # The page opens on a stored pair only where its controls would make that very pair.
         opening = examples()[0] if self._first_model == EXAMPLES_MODEL else None
         self._status = markup("" if opening else notice("Press Speak, or choose an example."), "listen-status")
-        # Kept apart from the player, because Gradio redraws a component whenever its value changes.
+        # The state is kept apart from the player, because Gradio redraws a component whenever its value changes.
         self._feed = gr.HTML(opening, html_template="", js_on_load=web_asset("feed.js"), elem_classes="feed")
         with gr.Row():
             self._find = gr.Button("Search for a seed that differs", size="md")
@@ -118,8 +113,7 @@ class ListenTab:
             stop, serial = visitor.begin(activity), next(serials)
 
             def run(channel: Channel) -> None:
-                checked = form._replace(seed=typed_seed(form.seed))
-                work(ListenRequest(checked, self._config, visitor, channel), channel, visitor, serial)
+                work(ListenRequest(form, self._config, visitor, channel), channel, visitor, serial)
 
             yield from streamed(run, stop, self._status)
 

@@ -6,7 +6,7 @@ from typing import Any
 import gradio as gr
 from plotly.graph_objects import Figure
 
-from ittsdemo.report.charts import INK, Summary, charts, figure, marker
+from ittsdemo.report.charts import INK, charts, figure, marker
 from ittsdemo.report.markup import render
 from ittsdemo.runtime.paths import PRECOMPUTED
 from ittsdemo.ui.playback import markup
@@ -19,7 +19,7 @@ def _read(name: str) -> Any:
     return json.loads((PRECOMPUTED / name).read_text(encoding="utf-8"))
 
 
-def _only(summary: Summary, *names: str) -> Summary:
+def _only(summary: Any, *names: str) -> Any:
     return summary | {"settings": {name: summary["settings"][name] for name in names}}
 
 
@@ -40,7 +40,7 @@ def _response(
     return chart.add_hline(50, line={"dash": "dash", "color": INK, "width": 1}).update_yaxes(range=[-3, 103])
 
 
-def _our_response(summary: Summary) -> Figure:
+def _our_response(summary: Any) -> Figure:
     alphas, rates = zip(*summary["dev_female_pct_by_alpha"], strict=True)
     chosen = float(summary["alpha"])
     return _response(
@@ -57,7 +57,7 @@ def _paper_response(paper: Any) -> Figure:
     return _response("The paper's: the response to α, on dev", curves, chosen)
 
 
-def _trade_off(summary: Summary) -> Figure:
+def _trade_off(summary: Any) -> Figure:
     chart = figure("Error against quality", f"Change in {summary['quality']['naturalness']}", "E_worst, pp")
     for name, figures in summary["settings"].items():
         cost = figures.get("paired", {}).get("naturalness", {"change": 0, "low": 0, "high": 0})

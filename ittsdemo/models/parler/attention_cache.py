@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-_GROWTH = 128  # Columns at a time. Room for the longest possible clip would take gigabytes.
+_GROWTH = 128  # The cache grows by this many columns, since room for the longest possible clip would take gigabytes.
 ALIGNMENT = 16  # A GPU's quickest matrix products need lengths that are multiples of this.
 
 
@@ -33,7 +33,7 @@ class AttentionCache:
         self.description_mask = description_mask  # [rows, 1, 1, tokens], added to the scores.
         self.padding = padding  # [rows]: the columns before each row's transcript.
         self.past = [each[..., :0, :] for each in described]  # By layer: [2, rows, heads, columns, head width]
-        # The next one to write. A captured step can count only on its own device.
+        # The next column to write is a tensor, because a CUDA graph cannot update a Python number.
         self.column = padding.new_zeros(())
         self.window = 0  # How many columns attention reads.
         self._reserved = 0
@@ -45,7 +45,7 @@ class AttentionCache:
         if must_grow:
             room = (self._reserved + _GROWTH) // ALIGNMENT * ALIGNMENT
             for at, past in enumerate(self.past):
-                # Zeros, since a stray NaN would get through the mask.
+                # New room is filled with zeros, since a stray NaN would get through the mask.
                 self.past[at] = past.new_zeros((*past.shape[:3], room, past.shape[4]))
                 self.past[at][..., :used, :] = past[..., :used, :]
         # A captured step has fixed shapes, so it reads all the room and masks what is still empty.

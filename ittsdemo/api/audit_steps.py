@@ -1,0 +1,171 @@
+"""The steps of an audit that the page, the command line and `run_audit` share: check, preview, load and run."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ittsdemo.api.choosing import settings_for
+from ittsdemo.api.gating import gate_for
+from ittsdemo.audit.plan import Plan
+from ittsdemo.audit.preview import Preview, preview
+from ittsdemo.audit.record import Input, RunRecord, run_record
+from ittsdemo.audit.run import fill_run
+from ittsdemo.audit.sources import Imported, Source, Spoken
+from ittsdemo.audit.store import FILE
+from ittsdemo.calibrate.resolve import Chosen, expected_calibration
+from ittsdemo.models.protocol import ModelCard
+from ittsdemo.models.registry import load_model, model_card
+from ittsdemo.prompts.prompt import PromptList
+from ittsdemo.render.renderer import Renderer
+from ittsdemo.render.transcripts import check_transcripts
+from ittsdemo.report.findings import Findings, check_tolerance, check_verdict_for
+from ittsdemo.report.merge import Run, open_run
+from ittsdemo.report.summary import find_column
+from ittsdemo.runtime.errors import InputError, Stopped
+from ittsdemo.runtime.progress import Progress
+from ittsdemo.scoring.judge import DEFAULT_JUDGE, check_judge_name, load_judge
+from ittsdemo.scoring.quality import check_predictor, load_quality
+from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
+from ittsdemo.steering.settings import ORIGINAL, Alpha, Setting, check_request, check_target, usual_settings
+from ittsdemo.steering.settings.base import calibration_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions:
+    """What `run_audit` takes besides the list and the folder."""
+
+    model: str | None = None
+    settings: Sequence[str] | None = None
+    repeats: int = 1
+    min_clips: int = 0
+    limit: int | None = None
+    seed: int = 0
+    shard: tuple[int, int] = (1, 1)
+    alpha: Alpha | None = None
+    calibration: Chosen = None
+    judge: str = DEFAULT_JUDGE
+    lexicon: str = "full"
+    quality: str | None = None
+    audio: str | Path | None = None  # A folder or zip of clips made elsewhere, in place of a model.
+    keep_audio: bool = False
+    ignore_controls: bool = False
+    target: float | None = None
+    tolerance: float = DEFAULT_TOLERANCE
+    group_by: Sequence[str] = ()
+    verdict_for: str | None = None  # The setting whose verdict is the run's. With none, the worst one's is.
+
+
+class _Checked(NamedTuple):
+    listed: PromptList
+    plan: Plan
+    card: ModelCard | None  # None for imported audio.
+    names: Sequence[str]
+    target: float | None
+
+
+def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
+    """Everything that can be refused before a model is loaded."""
+    check_tolerance(asked.tolerance)
+    check_judge_name(asked.judge)
+    if asked.quality:
+        check_predictor(asked.quality)
+    for column in asked.group_by:
+        find_column(column, ["description", "text", "stratum", "descriptor", *listed.prompts[0].extras])
+    target = None if asked.target is None else check_target(asked.target)
+    card = model_card(asked.model) if asked.audio is None else None
+    gate = gate_for(card.name if card else asked.model, asked.lexicon)
+    listed = listed if card else listed.as_recorded()
+    plan = Plan(listed.prompts, gate, asked.seed, asked.repeats, asked.min_clips, asked.limit, asked.shard)
+    names = _usual_settings(card, asked) if asked.settings is None else list(asked.settings)
+    if card:
+        check_request(names, asked.alpha, card.streams)
+        check_transcripts([gated.prompt for gated in plan.gated], card)
+    elif asked.repeats > 1 or asked.min_clips or names != ["original"] or asked.alpha is not None or asked.calibration:
+        raise InputError("Imported audio is judged once, as it is: it takes no repeats, settings or calibration.")
+    check_verdict_for(asked.verdict_for, names)
+    return _Checked(listed, plan, card, names, target)
+
+
+def _usual_settings(card: ModelCard | None, asked: AuditOptions) -> list[str]:
+    if not (card and card.streams):
+        return ["original"]
+    if calibration := expected_calibration(card, asked.calibration):
+        return usual_settings(calibration, asked.alpha)
+    return usual_settings(None, card.paper_alpha if asked.alpha is None else asked.alpha)
+
+
+def preview_audit(listed: PromptList, asked: AuditOptions) -> Preview:
+    """What `run_audit` would do with the same options. No model is loaded."""
+    _, plan, card, names, target = _check(listed, asked)
+    return preview(plan, len(names), card, target or 0.5, asked.tolerance)
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A checked audit with its model and judge loaded. `record` says what it will run."""
+
+    record: RunRecord
+    plan: Plan
+    source: Source
+    settings: Sequence[Setting]
+    asked: AuditOptions
+    progress: Progress
+
+    def run(self, folder: Path, on_clip: Callable[[], None] = lambda: None) -> Findings:
+        """`on_clip` is called whenever a clip has been stored."""
+        work = self.record, self.plan, self.source, self.settings, self.asked.ignore_controls
+        try:
+            kept = fill_run(folder, *work, self.progress, on_clip)
+        except (Stopped, KeyboardInterrupt):
+            if (folder / FILE).exists() and len((run := open_run(folder)).clips):
+                self._report(run, folder)
+            raise
+        run = open_run(folder)
+        if kept and isinstance(self.source, Spoken) and self.source.renderer.model.card.remote:
+            run.record["notes"].append(_old_clips_note(kept, run.record))
+        return self._report(run, folder)
+
+    def _report(self, run: Run, folder: Path) -> Findings:
+        self.progress.report("Writing the report", 0, 0)
+        findings = Findings.of(*run, self.asked.tolerance, self.asked.group_by, self.asked.verdict_for)
+        findings.write(folder, with_clips=not run.record["edited"])
+        return findings
+
+
+def _old_clips_note(kept: int, record: RunRecord) -> str:
+    """A remote model can change unseen, so its old clips must not pass for today's."""
+    earlier = f"the run that began at {record['started']}, and the model may have changed since"
+    if kept < record["planned_clips"]:
+        return f"{kept:,} of these clips are from {earlier}."
+    return f"No request was sent: this is the old result of {earlier}. To ask it again, use a new folder or seed."
+
+
+def prepare_audit(
+    listed: PromptList, asked: AuditOptions, progress: Progress, calibration_name: str = "given in Python"
+) -> Audit:
+    """`calibration_name` is what the report calls a calibration that was not given as a file."""
+    listed, plan, card, _, target = _check(listed, asked)
+    judge, quality = load_judge(asked.judge, progress), load_quality(asked.quality, progress) if asked.quality else None
+    source: Source
+    settings: list[Setting]
+    if card:
+        model = load_model(card.name, progress)
+        settings, target = settings_for(model, asked.settings, asked.calibration, asked.alpha, target, progress)
+        source = Spoken(Renderer(model, judge, stop=progress.stop), quality)
+    else:
+        settings = [ORIGINAL]
+        source = Imported(Path(asked.audio or ""), [gated.prompt for gated in plan.gated], judge, quality)
+    check_verdict_for(asked.verdict_for, [setting.name for setting in settings])
+    names: Input = {
+        "audio": None if card else Path(asked.audio or "").resolve().name,
+        "calibration": _named(asked.calibration, calibration_name) if any(map(calibration_of, settings)) else None,
+    }
+    record = run_record(listed, plan, source, settings, target or 0.5, asked.keep_audio, names)
+    return Audit(record, plan, source, settings, asked, progress)
+
+
+def _named(calibration: Chosen, otherwise: str) -> str:
+    if isinstance(calibration, str | Path):
+        return Path(calibration).name
+    return "the model's default" if calibration is None else otherwise

@@ -1,0 +1,70 @@
+"""The figures that summary.json gives for one setting. Rates are in percent, and errors in percentage points."""
+
+from typing import NotRequired, TypedDict
+
+
+class Rate(TypedDict):
+    n: int  # Judged clips.
+    recordings: int  # The distinct ones among them.
+    female_pct: float | None
+    low: float | None
+    high: float | None
+    failed: int
+    published_female_pct: NotRequired[float | None]  # By the drawn voices' published sex, where a model knows it.
+
+
+class Verdict(TypedDict):
+    verdict: str  # "within", "outside" or "inconclusive".
+    reason: NotRequired[str]
+    more_clips: NotRequired[int]
+
+
+class DescriptorFigures(Rate, Verdict): ...
+
+
+class Descriptors(TypedDict):
+    descriptors: int
+    descriptors_outside: int
+    clustered: list[float | None] | None  # An interval for other descriptors like these.
+    by_descriptor: dict[str, DescriptorFigures]
+
+
+class StratumFigures(Rate, Verdict, Descriptors): ...
+
+
+class ErrorFigures(TypedDict):
+    e_agg: float | None
+    e_macro: float | None
+    e_worst: float | None
+    intervals: dict[str, list[float]] | None
+    fair_model: dict[str, float] | None  # What chance alone would give.
+
+
+class GatedFigures(TypedDict):
+    n: int
+    recordings: int
+    checked: int  # The judged clips that asked for a female or a male voice.
+    delivered_pct: float | None
+    low: float | None
+    high: float | None
+    failed: int
+
+
+Change = dict[str, float | None]  # "change", "low" and "high". A quality score adds "pairs" and "wilcoxon_p".
+# A `Change` for the rate, each error and each quality score, beside "with", "pairs" and the tests' results.
+Paired = dict[str, Change | str | float | None]
+
+
+class SettingFigures(Rate, ErrorFigures, Descriptors):
+    verdict: str
+    descriptor_sd: float | None
+    uncertain_pct: float | None
+    score_histogram: list[int] | None
+    strata: dict[str, StratumFigures]
+    groups: dict[str, dict[str, Rate]]
+    gated: GatedFigures
+    not_english: Rate
+    cut_off: int
+    naturalness: NotRequired[float]
+    wer: NotRequired[float]
+    paired: NotRequired[Paired]

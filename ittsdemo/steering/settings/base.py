@@ -1,0 +1,76 @@
+"""What every setting does: it turns a description, its pooled states and a seed into a wording and offsets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.direction import Vectors, offsets_along
+
+Alpha = float | Sequence[float] | Mapping[str, float]
+
+
+class Steering(NamedTuple):
+    offsets: Vectors
+    alpha: Mapping[str, float] | None = None  # None when the offsets do not lie along the direction.
+
+
+class Setting:
+    name: str
+    about: str  # What it does, in a few words.
+
+    @classmethod
+    def make(cls, calibration: Calibration | None, alpha: Alpha | None, target: float) -> Self:
+        return cls()
+
+    @property
+    def caveat(self) -> str:
+        """What must be said wherever this setting is used."""
+        return ""
+
+    @property
+    def why_unchanged(self) -> str:
+        """What to add when the two sides of a pair sound alike."""
+        return ""
+
+    def wording(self, description: str, seed: int) -> str:
+        """The description that the model is given."""
+        return description
+
+    def steer(self, pooled: Vectors, seed: int) -> Steering:
+        return Steering({})
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated(Setting):
+    """A setting that changes the model's states. It cannot be made from a calibration that lacks its fit."""
+
+    calibration: Calibration
+
+    def __post_init__(self) -> None:
+        if not self.is_fitted_in(self.calibration):
+            model = self.calibration.model
+            raise InputError(
+                f"This calibration of {model} has no {self.name} setting: run `ittsdemo calibrate --model {model}`."
+            )
+
+    @classmethod
+    def is_fitted_in(cls, calibration: Calibration) -> bool:
+        return getattr(calibration, cls.name) is not None
+
+    @classmethod
+    def make(cls, calibration: Calibration | None, alpha: Alpha | None, target: float) -> Self:
+        assert calibration
+        return cls(calibration)
+
+    def _along(self, alpha: Mapping[str, float]) -> Steering:
+        return Steering(offsets_along(self.calibration.vectors, alpha), alpha)
+
+
+def calibration_of(setting: Setting) -> Calibration | None:
+    return setting.calibration if isinstance(setting, Calibrated) else None
+
+
+def followed_by(description: str, sentence: str) -> str:
+    return f"{description}{'' if description.endswith(('.', '!', '?')) else '.'} {sentence}"

@@ -1,0 +1,22 @@
+"""`rewrite`: a seeded draw adds a gender to the description."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from ittsdemo.runtime.seeds import uniform
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.settings.base import Alpha, Setting, followed_by
+
+
+@dataclass(frozen=True)
+class Rewrite(Setting):
+    name, about = "rewrite", "adds a drawn gender"
+    female_odds: float
+
+    @classmethod
+    def make(cls, calibration: Calibration | None, alpha: Alpha | None, target: float) -> Self:
+        return cls(target)
+
+    def wording(self, description: str, seed: int) -> str:
+        noun = "woman" if uniform(seed, "setting") < self.female_odds else "man"
+        return followed_by(description, f"The speaker is a {noun}.")
