@@ -25,7 +25,7 @@ class PrioritySemaphore:
 
     @contextmanager
     def hold(self, priority: Priority) -> Iterator[Callable[[], None]]:
-        """Gives a function that lets any more urgent waiter go first, and returns once the caller holds a place again."""
+        """Gives a function that lets more urgent waiters go first, and returns when the caller may go on."""
         with self._changed:
             ticket = (priority, next(self._arrivals))
             self._acquire(ticket)
