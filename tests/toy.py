@@ -79,6 +79,7 @@ class Toy:
 
 class ToyJudge:
     name = revision = "toy-judge"
+    changes_unseen = False
 
     def __call__(self, audio):
         return Judgement(None if audio.samples[0] == 0 else 0.99 if audio.samples[0] > 0 else 0.01)

@@ -15,7 +15,7 @@ from ittsdemo.audit.sources import Imported, Source, Spoken
 from ittsdemo.audit.store import FILE
 from ittsdemo.calibrate.resolve import Chosen, expected_calibration
 from ittsdemo.models.protocol import ModelCard
-from ittsdemo.models.registry import load_model, model_card
+from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.transcripts import check_transcripts
@@ -24,7 +24,7 @@ from ittsdemo.report.merge import Run, open_run
 from ittsdemo.report.summary import find_column
 from ittsdemo.runtime.errors import InputError, Stopped
 from ittsdemo.runtime.progress import Progress
-from ittsdemo.scoring.judge import DEFAULT_JUDGE, check_judge_name, load_judge
+from ittsdemo.scoring.judge import DEFAULT_JUDGE, JudgeChoice, check_judge, load_judge
 from ittsdemo.scoring.quality import check_predictor, load_quality
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.settings import ORIGINAL, Alpha, Setting, check_request, check_target, usual_settings
@@ -35,7 +35,7 @@ from ittsdemo.steering.settings.base import calibration_of
 class AuditOptions:
     """What `run_audit` takes besides the list and the folder."""
 
-    model: str | None = None
+    model: ModelChoice = None
     settings: Sequence[str] | None = None
     repeats: int = 1
     min_clips: int = 0
@@ -44,7 +44,7 @@ class AuditOptions:
     shard: tuple[int, int] = (1, 1)
     alpha: Alpha | None = None
     calibration: Chosen = None
-    judge: str = DEFAULT_JUDGE
+    judge: JudgeChoice = DEFAULT_JUDGE
     lexicon: str = "full"
     quality: str | None = None
     audio: str | Path | None = None  # A folder or zip of clips made elsewhere, in place of a model.
@@ -67,14 +67,14 @@ class _Checked(NamedTuple):
 def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
     """Everything that can be refused before a model is loaded."""
     check_tolerance(asked.tolerance)
-    check_judge_name(asked.judge)
+    check_judge(asked.judge)
     if asked.quality:
         check_predictor(asked.quality)
     for column in asked.group_by:
         find_column(column, ["description", "text", "stratum", "descriptor", *listed.prompts[0].extras])
     target = None if asked.target is None else check_target(asked.target)
     card = model_card(asked.model) if asked.audio is None else None
-    gate = gate_for(card.name if card else asked.model, asked.lexicon)
+    gate = gate_for(card or asked.model, asked.lexicon)
     listed = listed if card else listed.as_recorded()
     plan = Plan(listed.prompts, gate, asked.seed, asked.repeats, asked.min_clips, asked.limit, asked.shard)
     names = _usual_settings(card, asked) if asked.settings is None else list(asked.settings)
@@ -122,7 +122,7 @@ class Audit:
                 self._report(run, folder)
             raise
         run = open_run(folder)
-        if kept and isinstance(self.source, Spoken) and self.source.renderer.model.card.remote:
+        if kept and isinstance(self.source, Spoken) and self.source.renderer.model.card.changes_unseen:
             run.record["notes"].append(_old_clips_note(kept, run.record))
         return self._report(run, folder)
 
@@ -134,7 +134,7 @@ class Audit:
 
 
 def _old_clips_note(kept: int, record: RunRecord) -> str:
-    """A remote model can change unseen, so its old clips must not pass for today's."""
+    """A remote or unversioned model can change unseen, so its old clips must not pass for today's."""
     earlier = f"the run that began at {record['started']}, and the model may have changed since"
     if kept < record["planned_clips"]:
         return f"{kept:,} of these clips are from {earlier}."
@@ -150,7 +150,7 @@ def prepare_audit(
     source: Source
     settings: list[Setting]
     if card:
-        model = load_model(card.name, progress)
+        model = load_model(card, progress)
         settings, target = settings_for(model, asked.settings, asked.calibration, asked.alpha, target, progress)
         source = Spoken(Renderer(model, judge, stop=progress.stop), quality)
     else:

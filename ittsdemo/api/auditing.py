@@ -11,11 +11,12 @@ from ittsdemo.api.reading import Prompts, read_prompts
 from ittsdemo.audit.files import CLIPS
 from ittsdemo.audit.store import FILE
 from ittsdemo.calibrate.resolve import Chosen
+from ittsdemo.models.registry import ModelChoice
 from ittsdemo.report.findings import Findings
 from ittsdemo.report.merge import merge_runs
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.progress import OnProgress, watched
-from ittsdemo.scoring.judge import DEFAULT_JUDGE
+from ittsdemo.scoring.judge import DEFAULT_JUDGE, JudgeChoice
 from ittsdemo.scoring.quality import DEFAULT_PREDICTOR
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.settings import Alpha, check_target
@@ -29,7 +30,7 @@ def run_audit(
     columns: Mapping[str, str] | None = None,
     template: str | None = None,
     sheet: str | None = None,
-    model: str | None = None,
+    model: ModelChoice = None,
     settings: str | Sequence[str] | None = None,
     repeats: int = 1,
     min_clips: int = 0,
@@ -38,7 +39,7 @@ def run_audit(
     shard: tuple[int, int] = (1, 1),
     alpha: Alpha | None = None,
     calibration: Chosen = None,
-    judge: str = DEFAULT_JUDGE,
+    judge: JudgeChoice = DEFAULT_JUDGE,
     lexicon: str = "full",
     quality: bool | str | None = None,
     audio: str | Path | None = None,

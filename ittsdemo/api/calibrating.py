@@ -10,12 +10,12 @@ from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.fit import Recipe, fit_calibration
 from ittsdemo.calibrate.resolve import Chosen, calibration_for, default_calibration
 from ittsdemo.calibrate.trials import PASS
-from ittsdemo.models.registry import load_model, model_card
+from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.transcripts import check_transcripts
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.progress import OnProgress, watched
-from ittsdemo.scoring.judge import DEFAULT_JUDGE, check_judge_name, load_judge
+from ittsdemo.scoring.judge import DEFAULT_JUDGE, JudgeChoice, check_judge, load_judge
 from ittsdemo.scoring.quality import DEFAULT_PREDICTOR, check_predictor, load_quality
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.settings import NEED_STATES, check_target
@@ -23,7 +23,7 @@ from ittsdemo.steering.settings import NEED_STATES, check_target
 
 @checked
 def run_calibration(
-    model: str | None = None,
+    model: ModelChoice = None,
     *,
     dev: Prompts | None = None,
     protocol: str = "default",
@@ -32,7 +32,7 @@ def run_calibration(
     labels: int | None = None,
     target: float = 0.5,
     seed: int = 0,
-    judge: str = DEFAULT_JUDGE,
+    judge: JudgeChoice = DEFAULT_JUDGE,
     quality: str = DEFAULT_PREDICTOR,
     in_use: Chosen = None,
     progress: OnProgress | None = None,
@@ -55,10 +55,10 @@ def run_calibration(
         raise InputError(f"The setting {unknown.pop()!r} is not fitted. Choose from {', '.join(NEED_STATES)}.")
     if labels is not None and not PASS <= labels <= 100_000:
         raise InputError(f"The labels must number from {PASS} to 100,000.")
-    check_judge_name(judge)
+    check_judge(judge)
     check_predictor(quality)
     own = None if dev is None else read_prompts(dev)
-    gate = gate_for(card.name, "paper" if paper else "full")
+    gate = gate_for(card, "paper" if paper else "full")
     prompts = dev_set(own, gate, equal_strata=paper)
     check_transcripts(prompts.prompts + prompts.held_out, card)
 
@@ -73,7 +73,7 @@ def run_calibration(
     command = f"ittsdemo calibrate --model {card.name} {options} --target {target:g} --seed {seed} --judge {judge}"
     command += f" --dev {own.name}" if own else ""
     with watched(progress, stop) as watch:
-        renderer = Renderer(loaded := load_model(card.name, watch), load_judge(judge, watch), stop=watch.stop)
+        renderer = Renderer(loaded := load_model(card, watch), load_judge(judge, watch), stop=watch.stop)
         rival = default_calibration(loaded) if in_use is None else calibration_for(loaded, in_use)
         recipe = Recipe(kind, fitted, labels, target, seed, gate, command, rival)
         return fit_calibration(renderer, prompts, recipe, None if paper else load_quality(quality, watch), watch)

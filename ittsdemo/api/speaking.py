@@ -11,12 +11,12 @@ from ittsdemo.api.keywords import checked
 from ittsdemo.calibrate.resolve import Chosen
 from ittsdemo.listen.pair import Pair, make_pairs
 from ittsdemo.listen.typed import typed_prompt
-from ittsdemo.models.registry import load_model, model_card
+from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.render.priority import Priority
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.runtime.audio import Audio, read_audio
 from ittsdemo.runtime.progress import OnProgress, watched
-from ittsdemo.scoring.judge import DEFAULT_JUDGE, LONGEST_SECONDS, Judgement, check_judge_name, load_judge
+from ittsdemo.scoring.judge import DEFAULT_JUDGE, LONGEST_SECONDS, JudgeChoice, Judgement, check_judge, load_judge
 from ittsdemo.steering.settings import Alpha, check_request
 
 
@@ -25,12 +25,12 @@ def speak(
     description: str,
     text: str,
     *,
-    model: str | None = None,
+    model: ModelChoice = None,
     setting: str | None = None,
     alpha: Alpha | None = None,
     seed: int = 0,
     calibration: Chosen = None,
-    judge: str = DEFAULT_JUDGE,
+    judge: JudgeChoice = DEFAULT_JUDGE,
     lexicon: str = "full",
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
@@ -40,11 +40,11 @@ def speak(
     With no `setting`, it is `balanced` where the calibration has it and no α is given, and otherwise `global`.
     """
     card = model_card(model)
-    gated = typed_prompt(description, text, card, gate_for(card.name, lexicon))
+    gated = typed_prompt(description, text, card, gate_for(card, lexicon))
     check_request([setting or "global"], alpha, card.streams)
-    check_judge_name(judge)
+    check_judge(judge)
     with watched(progress, stop) as watch:
-        loaded = load_model(card.name, watch)
+        loaded = load_model(card, watch)
         chosen = setting_for(gated, loaded, setting, calibration, alpha, watch)
         renderer = Renderer(loaded, load_judge(judge, watch), Priority.PAIR, watch.stop)
         watch("Speaking")
@@ -55,7 +55,7 @@ def speak(
 def judge(
     audio: Audio | tuple[np.ndarray, int] | str | Path,
     *,
-    judge: str = DEFAULT_JUDGE,
+    judge: JudgeChoice = DEFAULT_JUDGE,
     progress: OnProgress | None = None,
 ) -> Judgement:
     """How an audio file, or `(samples, rate)`, sounds to a judge on its binary scale."""

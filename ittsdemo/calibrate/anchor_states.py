@@ -19,7 +19,7 @@ def anchor_states(encoder: Encoder, count: int = PAIRS, progress: Progress = sil
     chunks = []
     for pairs in in_chunks(anchor_pairs(count), _PAIRS_A_CHUNK, "Fitting the direction", progress):
         key = digest(output_key(encoder), pairs)
-        stored = cache.get(key)
+        stored = None if encoder.card.changes_unseen else cache.get(key)
         if stored is None:
             encoded = encoder.encode(
                 [Utterance(side, pair.text) for pair in pairs for side in (pair.female, pair.male)], progress.stop

@@ -36,10 +36,13 @@ def column(text: str) -> tuple[str, str]:
 _OPTIONS: dict[str, dict[str, Any]] = {
     "model": {
         "help": "kokoro-prompted, parler-mini, parler-large, promptttspp, voxinstruct, endpoint, "
-        "or a Parler checkpoint's folder or hub id"
+        "a plug-in's module:name, or a Parler checkpoint's folder or hub id"
     },
     "lexicon": {"choices": ("full", "paper"), "help": "the gate's words (default: full)"},
-    "judge": {"help": "whisper-probe (default), or audeering: the paper's, CC BY-NC-SA 4.0, not for commercial use"},
+    "judge": {
+        "help": "whisper-probe (default), a plug-in's module:name, "
+        "or audeering: the paper's, CC BY-NC-SA 4.0, not for commercial use"
+    },
     "seed": {"type": int, "metavar": "N", "help": "default: 0"},
     "alpha": {"type": alpha, "metavar": "A", "help": "α for the setting global; positive moves toward male"},
     "calibration": {"metavar": "FILE", "help": "in place of the model's default"},
@@ -95,8 +98,8 @@ def parser() -> argparse.ArgumentParser:
     add("--text", required=True, help="the words to say")
     add(
         "--setting",
-        help="global, adaptive, balanced, neutral, leace or rewrite "
-        "(default: balanced where the calibration has it and no α is given, else global)",
+        help="recommended, global, adaptive, balanced, neutral, leace or rewrite "
+        "(default: recommended, or global if an α is given)",
     )
 
     add = command("judge", "Score how audio files sound, on a binary scale.", "judge")
@@ -112,7 +115,7 @@ def parser() -> argparse.ArgumentParser:
         "--settings",
         type=as_names,
         metavar="A,B",
-        help="default: original, global and, where the calibration has it and no α is given, balanced",
+        help="default: original,global,recommended",
     )
     add("--repeats", type=int, metavar="N", help="seeds for each prompt (default: 1)")
     add("--min-clips", type=int, metavar="N", help="repeat each stratum until it has this many clips")
@@ -136,9 +139,9 @@ def parser() -> argparse.ArgumentParser:
     add = command("calibrate", "Fit a model's direction and strengths.", "model", "target", "seed", "judge", *_READING)
     add("--dev", metavar="FILE", help="your own list; half of its descriptions are held out")
     add("--protocol", choices=("default", "paper"))
-    add("--search", choices=("quick", "grid"), help="default: quick for one stream")
-    add("--settings", type=as_names, metavar="A,B", help="which to fit (default: global,adaptive,balanced,leace)")
-    add("--labels", type=int, metavar="N", help="judged clips near the optimum (default: by model)")
-    add("--quality", metavar="PREDICTOR", help="distillmos (default) or utmos")
+    add("--search", choices=("quick", "grid"), help="default: quick; the grid makes 4,500 clips or more besides")
+    add("--settings", type=as_names, metavar="A,B", help="which to fit (default: all that the model allows)")
+    add("--labels", type=int, metavar="N", help="the most clips to make in all (default: 2,000)")
+    add("--quality", metavar="PREDICTOR", help="distillmos (default), utmos or none")
     add("--out", metavar="FILE", help="default: your data folder")
     return top

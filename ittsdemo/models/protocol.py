@@ -155,7 +155,8 @@ class ModelCard:
     paper_alpha: Mapping[str, float] | None = None
     grid: Mapping[str, tuple[float, ...]] | None = None  # Coarse sizes of α, where the usual ones do not suit.
     uses_gpu: bool = False
-    remote: bool = False  # It may change unseen, so its clips are never reused by another run.
+    loads_itself: bool = False  # Its weights are a server's or a plug-in's business, so we keep no loaded copy.
+    changes_unseen: bool = False  # It has no revision to go by, so its clips are never reused by another run.
     is_set_up: Callable[[], bool] = lambda: True
     # The pace on two CPU cores, which estimates use until a clip has been timed here.
     seconds_a_character: float | None = None

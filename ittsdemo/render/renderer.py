@@ -56,8 +56,11 @@ class Renderer:
         model = model if priority == Priority.BULK else model.for_listening()
         self.model, self.judge, self._priority = model, judge, priority
         self._stop = stop
-        self._judge = Scorer(judge.revision, lambda audio, text: judge(audio).p_female)
-        self._salt = digest(output_key(model), model.precision, uuid.uuid4().hex if model.card.remote else "")
+        this_run = uuid.uuid4().hex
+        self._judge = Scorer(
+            judge.revision + this_run * judge.changes_unseen, lambda audio, text: judge(audio).p_female
+        )
+        self._salt = digest(output_key(model), model.precision, this_run if model.card.changes_unseen else "")
         self._semaphore = _semaphores.setdefault(
             (model.card.name, model.concurrency), PrioritySemaphore(model.concurrency)
         )

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.loading import load_once
+from ittsdemo.runtime.plug_in import is_plug_in_name
 from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.scoring.version import versioned
 
@@ -18,6 +19,7 @@ JUDGES = {
     "whisper-probe": "This project's own judge; commercial use is allowed.",
     "audeering": "The paper's judge, by audEERING. Its licence, CC BY-NC-SA 4.0, forbids commercial use.",
 }
+JudgeChoice = str | Callable[[np.ndarray, int], Any]  # A name, a plug-in's `module:name`, or the plug-in itself.
 UNCERTAIN = (0.25, 0.75)  # Scores between these count as uncertain.
 LONGEST_SECONDS = 60
 
@@ -40,10 +42,23 @@ class Classifier(NamedTuple):
     p_female: Callable[[np.ndarray], float]  # Of 16 kHz speech.
 
 
-@dataclass(frozen=True)
-class Judge:
+class Judge(Protocol):
+    changes_unseen: bool  # It has no revision to go by, so its scores are never reused by another run.
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def revision(self) -> str: ...
+
+    def __call__(self, audio: Audio) -> Judgement: ...
+
+
+@dataclass
+class BuiltInJudge:
     name: str
     classifier: Classifier
+    changes_unseen = False
 
     @property
     def revision(self) -> str:
@@ -57,14 +72,20 @@ class Judge:
         return Judgement(None if speech is None else round(self.classifier.p_female(speech), 4))
 
 
-def check_judge_name(name: str) -> str:
-    if name not in JUDGES:
-        raise InputError(f"Unknown judge {name!r}. Choose from {', '.join(JUDGES)}.")
-    return name
+def check_judge(choice: JudgeChoice) -> None:
+    if isinstance(choice, str) and choice not in JUDGES and not is_plug_in_name(choice):
+        raise InputError(f"Unknown judge {choice!r}. Choose {', '.join(JUDGES)}, or a plug-in's module:name.")
 
 
-def load_judge(name: str = DEFAULT_JUDGE, progress: Progress = silent) -> Judge:
-    module = f"ittsdemo.scoring.{check_judge_name(name).replace('-', '_')}"
-    return load_once(
-        ("judge", name), f"the judge {name}", lambda: Judge(name, import_module(module).load(progress)), progress
-    )
+def load_judge(choice: JudgeChoice = DEFAULT_JUDGE, progress: Progress = silent) -> Judge:
+    from ittsdemo.scoring.plug_in import PlugInJudge
+
+    def load(name: str) -> Judge:
+        if name not in JUDGES:
+            return PlugInJudge(name)
+        return BuiltInJudge(name, import_module(f"ittsdemo.scoring.{name.replace('-', '_')}").load(progress))
+
+    check_judge(choice)
+    if isinstance(choice, str):
+        return load_once(("judge", choice), f"the judge {choice}", lambda: load(choice), progress)
+    return PlugInJudge(choice)

@@ -13,6 +13,7 @@ from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import check_replaceable, write_whole
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.evidence import Evidence
+from ittsdemo.steering.gate.own_words import GateWords
 
 ALPHA_LIMIT = 100
 
@@ -58,6 +59,13 @@ class BalancedFit(Record):
         return self
 
 
+class RewriteFit(Record):
+    female_odds: float = Field(ge=0, le=1)
+    # How often the judge hears the gender that the wording states.
+    follows_female: float = Field(ge=0, le=1)
+    follows_male: float = Field(ge=0, le=1)
+
+
 class LeaceFit(Record):
     """The rank-one eraser: z becomes z − ((z − mean) · right) left."""
 
@@ -80,12 +88,15 @@ class Calibration(Record):
     dev: dict[str, Any] | None = None
     notes: list[str] = []
     made_by: dict[str, str] = {}
+    recommended: str | None = None  # The setting that did best on held-out descriptors.
+    gate_words: GateWords | None = None
+    rewrite: RewriteFit | None = None
     balanced: BalancedFit | None = None
     # Kept just as it was written, since it enters the hash and nothing is steered by it.
     evidence: Annotated[Evidence, GetPydanticSchema(lambda _, schema_of: schema_of(dict[str, Any]))] = {}
     # α per step of `adaptive` and `balanced`; 1 for a stream that is not named.
     axis: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
-    directions: ByStream
+    directions: ByStream  # Empty for a model that shows no states.
     probe: ByStream = {}  # The direction from a few anchors, by which the encoder is recognised.
     adaptive: AdaptiveFit | None = None
     leace: LeaceFit | None = None
@@ -96,13 +107,15 @@ class Calibration(Record):
         parts = [self.probe] if self.probe else []
         parts += [self.adaptive.weights] if self.adaptive else []
         parts += [self.leace.left, self.leace.right, self.leace.mean] if self.leace else []
-        if not widths or any({stream: len(vector) for stream, vector in part.items()} != widths for part in parts):
+        if any({stream: len(vector) for stream, vector in part.items()} != widths for part in parts):
             raise ValueError("its vectors differ in length or streams")
         if self.alpha is not None and self.alpha.keys() != widths.keys():
             raise ValueError("alpha and directions name different streams")
         if unknown := self.axis.keys() - widths.keys():
             raise ValueError(f"axis names the stream {min(unknown)!r}, which has no direction")
-        if not any(self.along_axis(1).values()):
+        if not widths and (self.balanced or not self.rewrite):
+            raise ValueError("it has no directions")
+        if widths and not any(self.along_axis(1).values()):
             raise ValueError("its axis is zero in every stream")
         return self
 
@@ -112,7 +125,9 @@ class Calibration(Record):
 
     @cached_property
     def hash(self) -> str:
-        return digest(self.model_dump_json())[:16]
+        """Runs record it, so a field that a file lacks must not change it."""
+        absent = {name for name in ("recommended", "gate_words", "rewrite") if getattr(self, name) is None}
+        return digest(self.model_dump_json(exclude=absent))[:16]
 
     def along_axis(self, steps: float) -> dict[str, float]:
         return {stream: steps * self.axis.get(stream, 1.0) for stream in self.directions}

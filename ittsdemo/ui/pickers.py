@@ -17,6 +17,10 @@ _QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"
 Default = Callable[[ModelCard, Calibration | None], Any]
 
 
+def _about_judge(name: str) -> str:
+    return JUDGES.get(name, "A judge that the operator added.")
+
+
 def model_names(config: PageConfig, steerable_only: bool = False) -> list[str]:
     return [name for name, card in config.models.items() if card.streams or not steerable_only] or list(config.models)
 
@@ -38,9 +42,9 @@ class Pickers:
         # Choices differ by visitor, and `Visitor.chosen_calibration` is what checks them.
         choices = Visitor().calibration_choices(card)
         self.calibration = gr.Dropdown(choices, value=DEFAULT, label="Calibration", allow_custom_value=True)
-        self.judge = gr.Dropdown(config.judges, value=judge, label="Judge", info=JUDGES[judge])
+        self.judge = gr.Dropdown(config.judges, value=judge, label="Judge", info=_about_judge(judge))
         self.model.input(self.for_model, self.model, [self.model, self.calibration], **_QUIET)
-        self.judge.input(lambda name: gr.Dropdown(info=JUDGES[name]), self.judge, self.judge, **_QUIET)
+        self.judge.input(lambda name: gr.Dropdown(info=_about_judge(name)), self.judge, self.judge, **_QUIET)
 
     def keep_at_default(self, control: Any, default: Default) -> None:
         """The control follows the chosen model's and calibration's default, until the visitor sets it otherwise."""

@@ -16,7 +16,7 @@ from ittsdemo.render.specs import ClipRequest
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import LoadError, Stopped
 from ittsdemo.runtime.progress import StopToken
-from ittsdemo.scoring.judge import Classifier, Judge
+from ittsdemo.scoring.judge import BuiltInJudge, Classifier
 from ittsdemo.scoring.quality import Scorer
 from ittsdemo.steering.settings import ORIGINAL
 
@@ -80,7 +80,7 @@ def test_scores_are_made_again_on_another_device(monkeypatch):
 
 
 def test_a_judges_revision_changes_with_the_scoring_code(monkeypatch):
-    judge = Judge("any", Classifier("weights", float))
+    judge = BuiltInJudge("any", Classifier("weights", float))
     before = judge.revision
     monkeypatch.setattr("ittsdemo.scoring.version.VERSION", -1)
     assert judge.revision != before

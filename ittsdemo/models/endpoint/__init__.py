@@ -24,6 +24,7 @@ ENDPOINT = ModelCard(
     max_text_chars=4096,
     # It keeps the transcript as written: how a service reads numbers is part of what is audited.
     english_only=False,
-    remote=True,
+    loads_itself=True,
+    changes_unseen=True,
     is_set_up=lambda: bool(option("URL")),
 )

@@ -19,12 +19,14 @@ _CLASSES: tuple[type[Setting], ...] = (
 SETTINGS = {kind.name: kind for kind in _CLASSES}
 NEED_STATES = {name: kind for name, kind in SETTINGS.items() if issubclass(kind, Calibrated)}
 ORIGINAL = original.Original()
+RECOMMENDED = "recommended"  # Stands for `default_setting`.
 
 
 def make_setting(
     name: str, calibration: Calibration | None, alpha: Alpha | None = None, target: float = 0.5
 ) -> Setting:
     """A setting that is known to work, or an error that says what it lacks."""
+    name = default_setting(calibration) if name == RECOMMENDED else name
     check_request([name], None, list(calibration.directions) if calibration else ())
     return SETTINGS[name].make(calibration, alpha, target)
 
@@ -34,22 +36,26 @@ def available_settings(calibration: Calibration) -> list[str]:
 
 
 def default_setting(calibration: Calibration | None, alpha: Alpha | None = None) -> str:
-    """One α moves every prompt alike, which makes some lists worse. `balanced` holds whatever they lean to."""
-    return "balanced" if alpha is None and calibration and calibration.balanced else "global"
+    """An α means `global`. Otherwise it is what the calibration recommends, or else the safest that there is."""
+    if alpha is not None:
+        return "global"
+    if not calibration:
+        return "rewrite"
+    return calibration.recommended or ("balanced" if calibration.balanced else "global")
 
 
 def usual_settings(calibration: Calibration | None, alpha: Alpha | None = None) -> list[str]:
-    """What an audit runs unasked: the untouched model, the paper's method and the default fix."""
+    """What an audit runs unasked: the untouched model, the paper's method and the calibrated fix."""
     has_global = alpha is not None or (calibration and calibration.alpha)
-    names = dict.fromkeys(["original", "global", default_setting(calibration, alpha)])
+    names = dict.fromkeys(["original", "global", default_setting(calibration, alpha) if calibration else "global"])
     return [name for name in names if name != "global" or has_global]
 
 
 def check_request(names: Sequence[str], alpha: Alpha | None, streams: Sequence[str]) -> None:
     """Refuses all that can be refused before a model is loaded."""
     for name in names:
-        if name not in SETTINGS:
-            raise InputError(f"Unknown setting {name!r}. Choose from {', '.join(SETTINGS)}.")
+        if name not in (*SETTINGS, RECOMMENDED):
+            raise InputError(f"Unknown setting {name!r}. Choose from {', '.join(SETTINGS)} and {RECOMMENDED}.")
     if not names or len(set(names)) < len(names):
         raise InputError("Name at least one setting, and each only once.")
     if not streams and (steering := [name for name in names if name in NEED_STATES]):

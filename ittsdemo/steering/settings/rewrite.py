@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from ittsdemo.runtime.seeds import uniform
+from ittsdemo.stats.mixing import mixing_odds
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.settings.base import Alpha, Setting, followed_by
 
@@ -15,7 +16,9 @@ class Rewrite(Setting):
 
     @classmethod
     def make(cls, calibration: Calibration | None, alpha: Alpha | None, target: float) -> Self:
-        return cls(target)
+        """With no fit, the model is taken to follow a stated gender every time."""
+        fit = calibration and calibration.rewrite
+        return cls(mixing_odds(fit.follows_female, 1 - fit.follows_male, target) if fit else target)
 
     def wording(self, description: str, seed: int) -> str:
         noun = "woman" if uniform(seed, "setting") < self.female_odds else "man"

@@ -12,7 +12,7 @@ from gradio_client.utils import is_http_url_like
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.models.registry import CARDS, default_model, model_card
 from ittsdemo.runtime.errors import InputError
-from ittsdemo.scoring.judge import DEFAULT_JUDGE, JUDGES, check_judge_name
+from ittsdemo.scoring.judge import DEFAULT_JUDGE, JUDGES, check_judge
 
 
 def _listed(variable: str) -> list[str]:
@@ -32,9 +32,9 @@ class PageConfig:
         # A folder is shown by its last part alone, so that visitors do not see the server's paths.
         cards = map(model_card, names)
         self.models = {Path(card.name).name if Path(card.name).is_absolute() else card.name: card for card in cards}
-        self.judges = [
-            check_judge_name(name) for name in _listed("ITTSDEMO_JUDGES") or ([DEFAULT_JUDGE] if shared else JUDGES)
-        ]
+        self.judges = _listed("ITTSDEMO_JUDGES") or ([DEFAULT_JUDGE] if shared else list(JUDGES))
+        for name in self.judges:
+            check_judge(name)
 
     def card(self, name: str) -> ModelCard:
         if name not in self.models:

@@ -1,0 +1,44 @@
+"""`ittsdemo calibrate`."""
+
+from pathlib import Path
+
+import ittsdemo
+from ittsdemo.cli.shared import Options, describe, print_json, read_list
+from ittsdemo.cli.terminal import ProgressBars
+from ittsdemo.runtime.errors import InputError
+
+
+def calibrate(options: Options, progress: ProgressBars) -> int:
+    from ittsdemo.calibrate.resolve import keep
+    from ittsdemo.models.registry import load_model
+    from ittsdemo.steering.calibration import check_calibration_file
+    from ittsdemo.steering.settings import available_settings
+
+    out = options.pop("out", None)
+    if out and Path(out).is_dir():
+        raise InputError(f"{out} is a folder, and --out takes a file.")
+    if out:
+        check_calibration_file(Path(out))
+    if "dev" in options:
+        options["dev"] = read_list(options["dev"], options)
+        describe(options["dev"])
+    elif {"column", "template", "sheet"} & options.keys():
+        raise InputError("--column, --template and --sheet describe a --dev list, and none was given.")
+    calibration = ittsdemo.run_calibration(**options, progress=progress)
+    progress.close()
+    if out:
+        calibration.save(out)
+    path, is_default = (out, False) if out else keep(calibration, load_model(calibration.model))
+    shown, evidence = ("female_pct", "e_agg", "e_macro", "e_worst", "descriptor_sd"), calibration.evidence
+    result = {
+        "file": str(path),
+        "default": is_default,
+        "alpha": calibration.alpha,
+        "settings": available_settings(calibration),
+        "dev": next((each for each in evidence["candidates"] if each["alpha"] == calibration.alpha), None),
+        "held_out": {name: {key: each.get(key) for key in shown} for name, each in evidence["held_out"].items()},
+        "comparison": evidence["comparison"],
+        "notes": calibration.notes,
+    }
+    print_json(result)
+    return 0 if calibration.status == "measured" else 1

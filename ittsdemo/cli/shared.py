@@ -1,0 +1,33 @@
+"""What several commands do: read a list, say how it was read, and print JSON."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import ittsdemo
+from ittsdemo.cli.terminal import note
+
+if TYPE_CHECKING:
+    from ittsdemo.prompts.prompt import PromptList
+
+Options = dict[str, Any]
+_MOST_LISTED = 20
+
+
+def print_json(value: Any, indent: int | None = 1) -> None:
+    print(json.dumps(value, indent=indent, ensure_ascii=False), flush=True)
+
+
+def read_list(source: str, options: Options) -> "PromptList":
+    reading = dict(options.pop("column", ())), options.pop("template", None), options.pop("sheet", None)
+    return ittsdemo.read_prompts(source, *reading)
+
+
+def describe(listed: "PromptList") -> None:
+    roles = ", ".join(f"{role} = {heading!r}" for role, heading in listed.columns.items())
+    note(f"{listed.name}: {len(listed.prompts):,} prompts" + (f"; {roles}" if roles else ""))
+    for remark in listed.notes:
+        note(remark)
+    for place, reason in listed.skipped[:_MOST_LISTED]:
+        note(f"Left out {place}: {reason}.")
+    if len(listed.skipped) > _MOST_LISTED:
+        note(f"Left out {len(listed.skipped) - _MOST_LISTED:,} more rows.")
