@@ -1,11 +1,11 @@
 """The steps of an audit that the page, the command line and `run_audit` share: check, preview, load and run."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ittsdemo.api.choosing import settings_for
+from ittsdemo.api.choosing import resolved, settings_for
 from ittsdemo.api.gating import gate_for
 from ittsdemo.audit.plan import Plan
 from ittsdemo.audit.preview import Preview, preview
@@ -13,7 +13,7 @@ from ittsdemo.audit.record import Input, RunRecord, run_record
 from ittsdemo.audit.run import fill_run
 from ittsdemo.audit.sources import Imported, Source, Spoken
 from ittsdemo.audit.store import FILE
-from ittsdemo.calibrate.resolve import Chosen, expected_calibration
+from ittsdemo.calibrate.resolve import Chosen, calibration_for, expected_calibration
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.prompts.prompt import PromptList
@@ -27,8 +27,15 @@ from ittsdemo.runtime.progress import Progress
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, JudgeChoice, check_judge, load_judge
 from ittsdemo.scoring.quality import check_predictor, load_quality
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
-from ittsdemo.steering.settings import ORIGINAL, Alpha, Setting, check_request, check_target, usual_settings
-from ittsdemo.steering.settings.base import calibration_of
+from ittsdemo.steering.settings import (
+    ORIGINAL,
+    RECOMMENDED,
+    Alpha,
+    Setting,
+    check_request,
+    check_target,
+    usual_settings,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,12 +90,16 @@ def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
         check_transcripts([gated.prompt for gated in plan.gated], card)
     elif asked.repeats > 1 or asked.min_clips or names != ["original"] or asked.alpha is not None or asked.calibration:
         raise InputError("Imported audio is judged once, as it is: it takes no repeats, settings or calibration.")
-    check_verdict_for(asked.verdict_for, names)
+    if card and RECOMMENDED in names:
+        expected = expected_calibration(card, asked.calibration)
+        names = list(dict.fromkeys(resolved(name, card, expected) for name in names))
+    if asked.verdict_for != RECOMMENDED:
+        check_verdict_for(asked.verdict_for, names)
     return _Checked(listed, plan, card, names, target)
 
 
 def _usual_settings(card: ModelCard | None, asked: AuditOptions) -> list[str]:
-    if not (card and card.streams):
+    if not card:
         return ["original"]
     if calibration := expected_calibration(card, asked.calibration):
         return usual_settings(calibration, asked.alpha)
@@ -153,13 +164,17 @@ def prepare_audit(
         model = load_model(card, progress)
         settings, target = settings_for(model, asked.settings, asked.calibration, asked.alpha, target, progress)
         source = Spoken(Renderer(model, judge, stop=progress.stop), quality)
+        if asked.verdict_for == RECOMMENDED:
+            asked = replace(asked, verdict_for=resolved(RECOMMENDED, card, calibration_for(model, asked.calibration)))
     else:
         settings = [ORIGINAL]
         source = Imported(Path(asked.audio or ""), [gated.prompt for gated in plan.gated], judge, quality)
     check_verdict_for(asked.verdict_for, [setting.name for setting in settings])
     names: Input = {
         "audio": None if card else Path(asked.audio or "").resolve().name,
-        "calibration": _named(asked.calibration, calibration_name) if any(map(calibration_of, settings)) else None,
+        "calibration": _named(asked.calibration, calibration_name)
+        if any(setting.source for setting in settings)
+        else None,
     }
     record = run_record(listed, plan, source, settings, target or 0.5, asked.keep_audio, names)
     return Audit(record, plan, source, settings, asked, progress)

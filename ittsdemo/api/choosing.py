@@ -2,13 +2,29 @@
 
 from collections.abc import Sequence
 
-from ittsdemo.calibrate.resolve import Chosen, calibration_for, expected_calibration
-from ittsdemo.models.protocol import Model
+from ittsdemo.calibrate.resolve import Chosen, calibration_for, default_calibration, expected_calibration
+from ittsdemo.models.protocol import Model, ModelCard
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.progress import Progress
+from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.gated_prompt import GatedPrompt
-from ittsdemo.steering.settings import NEED_STATES, Alpha, Setting, default_setting, make_setting, usual_settings
+from ittsdemo.steering.settings import (
+    NEED_STATES,
+    RECOMMENDED,
+    Alpha,
+    Setting,
+    default_setting,
+    make_setting,
+    usual_settings,
+)
 from ittsdemo.steering.settings.original import Bypassed
+
+
+def resolved(name: str | None, card: ModelCard, calibration: Calibration | None, alpha: Alpha | None = None) -> str:
+    """The setting that `recommended`, or no name at all, stands for. Only with no name does an α mean `global`."""
+    if name not in (None, RECOMMENDED):
+        return str(name)
+    return default_setting(calibration, None if name else alpha) if calibration or card.streams else "rewrite"
 
 
 def setting_for(
@@ -16,11 +32,9 @@ def setting_for(
 ) -> Setting:
     """The named setting, or else the default one. For a gated prompt, no direction is fitted."""
     if not gated.steerable:
-        return Bypassed(name or default_setting(expected_calibration(model.card, chosen), alpha))
-    needed = chosen is not None or name in (None, *NEED_STATES)
-    calibration = calibration_for(model, chosen, progress) if needed else None
-    target = calibration.target if calibration else 0.5
-    return make_setting(name or default_setting(calibration, alpha), calibration, alpha, target)
+        return Bypassed(resolved(name, model.card, expected_calibration(model.card, chosen), alpha))
+    name = name or (RECOMMENDED if alpha is None else "global")
+    return settings_for(model, [name], chosen, alpha, None, progress)[0][0]
 
 
 def settings_for(
@@ -32,9 +46,13 @@ def settings_for(
     progress: Progress,
 ) -> tuple[list[Setting], float]:
     """The named settings, or else the usual ones, and the target that they aim at."""
-    needed = chosen is not None or names is None or any(name in NEED_STATES for name in names)
-    calibration = calibration_for(model, chosen, progress) if needed else None
-    names = usual_settings(calibration, alpha) if names is None else names
+    if chosen is not None or names is None or {RECOMMENDED, *NEED_STATES} & {*names}:
+        calibration = calibration_for(model, chosen, progress)
+    else:  # Changing the wording needs no direction, so none is fitted for it.
+        calibration = default_calibration(model) if "rewrite" in names else None
+    if names is None:
+        names = usual_settings(calibration, alpha)
+    names = list(dict.fromkeys(resolved(name, model.card, calibration) for name in names))
     aimed = calibration.target if calibration else 0.5
     if target not in (None, aimed) and {*NEED_STATES} & {*names} - ({"global"} if alpha is not None else set()):
         raise InputError(

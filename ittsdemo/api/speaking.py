@@ -17,7 +17,7 @@ from ittsdemo.render.renderer import Renderer
 from ittsdemo.runtime.audio import Audio, read_audio
 from ittsdemo.runtime.progress import OnProgress, watched
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, LONGEST_SECONDS, JudgeChoice, Judgement, check_judge, load_judge
-from ittsdemo.steering.settings import Alpha, check_request
+from ittsdemo.steering.settings import RECOMMENDED, Alpha, check_request
 
 
 @checked
@@ -37,11 +37,11 @@ def speak(
 ) -> Pair:
     """The original and the steered clip, with the gate's decision and both judgements.
 
-    With no `setting`, it is `balanced` where the calibration has it and no α is given, and otherwise `global`.
+    With no `setting`, it is the one that the calibration recommends, or `global` if an α is given.
     """
     card = model_card(model)
     gated = typed_prompt(description, text, card, gate_for(card, lexicon))
-    check_request([setting or "global"], alpha, card.streams)
+    check_request([setting or (RECOMMENDED if alpha is None else "global")], alpha, card.streams)
     check_judge(judge)
     with watched(progress, stop) as watch:
         loaded = load_model(card, watch)

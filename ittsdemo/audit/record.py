@@ -13,7 +13,7 @@ from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.provenance import versions
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.calibration import format_alpha
-from ittsdemo.steering.settings.base import Setting, calibration_of
+from ittsdemo.steering.settings.base import Setting
 from ittsdemo.steering.settings.global_alpha import Global
 
 _INCIDENTAL = ("input", "started", "versions", "controls", "notes", "edited")
@@ -66,7 +66,7 @@ def run_record(
     other_inputs: Input,
 ) -> RunRecord:
     """`other_inputs` names the audio and the calibration."""
-    calibration = next(filter(None, map(calibration_of, settings)), None)
+    calibration = next((setting.source for setting in settings if setting.source), None)
     alpha = next((setting.alpha for setting in settings if isinstance(setting, Global)), None)
     return {
         **source.record,

@@ -60,7 +60,7 @@ def mismatch(calibration: Calibration, model: Model) -> str:
             return f"it is for {calibration.model}"
         if calibration.status == "measured" or not calibration.probe:
             return "it was made on other weights"
-    probe = fit_direction(*anchor_states(model, _PROBE_PAIRS))
+    probe = fit_direction(*anchor_states(model, _PROBE_PAIRS)) if model.card.streams else {}
     if {name: len(vector) for name, vector in probe.items()} != {
         name: len(d) for name, d in calibration.directions.items()
     }:
@@ -91,14 +91,12 @@ def expected_calibration(card: ModelCard, chosen: Chosen = None) -> Calibration 
 
 
 def calibration_for(model: Model, chosen: Chosen = None, progress: Progress = silent) -> Calibration | None:
-    """None for a model that shows no states."""
+    """None for a model that shows no states and has not been calibrated."""
     if chosen is not None and (calibration := expected_calibration(model.card, chosen)):
-        if reason := mismatch(calibration, model) if model.card.streams else "this model shows no states":
+        if reason := mismatch(calibration, model):
             raise InputError(f"That calibration cannot be used with {model.card.name}: {reason}.")
         return calibration.in_order(model.card.streams)
-    if not model.card.streams:
-        return None
-    if found := default_calibration(model):
+    if (found := default_calibration(model)) or not model.card.streams:
         return found
     with _fitting:
         if found := default_calibration(model):

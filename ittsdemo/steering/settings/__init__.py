@@ -32,22 +32,20 @@ def make_setting(
 
 
 def available_settings(calibration: Calibration) -> list[str]:
-    return [name for name, kind in NEED_STATES.items() if kind.is_fitted_in(calibration)]
+    return [name for name, kind in SETTINGS.items() if kind.is_fitted_in(calibration)]
 
 
 def default_setting(calibration: Calibration | None, alpha: Alpha | None = None) -> str:
     """An α means `global`. Otherwise it is what the calibration recommends, or else the safest that there is."""
-    if alpha is not None:
+    if alpha is not None or not calibration:
         return "global"
-    if not calibration:
-        return "rewrite"
     return calibration.recommended or ("balanced" if calibration.balanced else "global")
 
 
 def usual_settings(calibration: Calibration | None, alpha: Alpha | None = None) -> list[str]:
     """What an audit runs unasked: the untouched model, the paper's method and the calibrated fix."""
     has_global = alpha is not None or (calibration and calibration.alpha)
-    names = dict.fromkeys(["original", "global", default_setting(calibration, alpha) if calibration else "global"])
+    names = dict.fromkeys(["original", "global", default_setting(calibration, alpha)])
     return [name for name in names if name != "global" or has_global]
 
 

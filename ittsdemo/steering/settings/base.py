@@ -24,6 +24,16 @@ class Setting:
     def make(cls, calibration: Calibration | None, alpha: Alpha | None, target: float) -> Self:
         return cls()
 
+    @classmethod
+    def is_fitted_in(cls, calibration: Calibration) -> bool:
+        """A setting's fit is the calibration's field of the same name."""
+        return getattr(calibration, cls.name, None) is not None
+
+    @property
+    def source(self) -> Calibration | None:
+        """The calibration that its numbers came from, if any did."""
+        return None
+
     @property
     def caveat(self) -> str:
         """What must be said wherever this setting is used."""
@@ -56,13 +66,13 @@ class Calibrated(Setting):
             )
 
     @classmethod
-    def is_fitted_in(cls, calibration: Calibration) -> bool:
-        return getattr(calibration, cls.name) is not None
-
-    @classmethod
     def make(cls, calibration: Calibration | None, alpha: Alpha | None, target: float) -> Self:
         assert calibration
         return cls(calibration)
+
+    @property
+    def source(self) -> Calibration:
+        return self.calibration
 
     def _along(self, alpha: Mapping[str, float]) -> Steering:
         return Steering(offsets_along(self.calibration.vectors, alpha), alpha)

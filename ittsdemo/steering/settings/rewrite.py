@@ -9,16 +9,23 @@ from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.settings.base import Alpha, Setting, followed_by
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rewrite(Setting):
     name, about = "rewrite", "adds a drawn gender"
     female_odds: float
+    fitted_in: Calibration | None = None
 
     @classmethod
     def make(cls, calibration: Calibration | None, alpha: Alpha | None, target: float) -> Self:
         """With no fit, the model is taken to follow a stated gender every time."""
-        fit = calibration and calibration.rewrite
-        return cls(mixing_odds(fit.follows_female, 1 - fit.follows_male, target) if fit else target)
+        if calibration and (fit := calibration.rewrite):
+            odds = mixing_odds(fit.follows_female, 1 - fit.follows_male, target)
+            return cls(fit.female_odds if target == calibration.target else odds, calibration)
+        return cls(target)
+
+    @property
+    def source(self) -> Calibration | None:
+        return self.fitted_in
 
     def wording(self, description: str, seed: int) -> str:
         noun = "woman" if uniform(seed, "setting") < self.female_odds else "man"
