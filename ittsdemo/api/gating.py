@@ -1,15 +1,41 @@
 """The gate for a model, without loading the model."""
 
+from pathlib import Path
+
 from ittsdemo.api.keywords import checked
 from ittsdemo.models.registry import ModelChoice, model_card
+from ittsdemo.runtime.errors import InputError
 from ittsdemo.steering.gate import Decision, Gate
+from ittsdemo.steering.gate.own_words import GateWords, parse_gate_words
+from ittsdemo.steering.gate.speaker_names import NO_SPEAKERS
+
+GivenWords = str | Path | GateWords | None
 
 
-def gate_for(model: ModelChoice, lexicon: str = "full") -> Gate:
-    return Gate(lexicon, model_card(model).speaker_names) if model else Gate(lexicon)
+def read_gate_words(given: GivenWords) -> GateWords | None:
+    """An empty file gives an empty `GateWords`, which sets aside a calibration's words as None does not."""
+    if isinstance(given, GateWords) and any(isinstance(words, str) for words in given):
+        raise InputError("GateWords takes two lists of words, not strings.")
+    if isinstance(given, GateWords):
+        return GateWords(tuple(given.added), tuple(given.removed))
+    if given is None:
+        return None
+    from ittsdemo.prompts.files import as_unicode, read_bytes
+
+    text = as_unicode(read_bytes(path := Path(given)))
+    try:
+        return parse_gate_words(text)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error.message}") from error
+
+
+def gate_for(model: ModelChoice, lexicon: str = "full", words: GateWords | None = None) -> Gate:
+    return Gate(lexicon, model_card(model).speaker_names if model else NO_SPEAKERS, words)
 
 
 @checked
-def gate(description: str, *, model: ModelChoice = None, lexicon: str = "full") -> Decision:
+def gate(
+    description: str, *, model: ModelChoice = None, lexicon: str = "full", gate_words: GivenWords = None
+) -> Decision:
     """Whether the description states a gender. A model adds the names of its speakers."""
-    return gate_for(model, lexicon)(description)
+    return gate_for(model, lexicon, read_gate_words(gate_words))(description)

@@ -39,6 +39,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "a plug-in's module:name, or a Parler checkpoint's folder or hub id"
     },
     "lexicon": {"choices": ("full", "paper"), "help": "the gate's words (default: full)"},
+    "gate-words": {"metavar": "FILE", "help": "words to add to the gate, one a line; a minus before one removes it"},
     "judge": {
         "help": "whisper-probe (default), a plug-in's module:name, "
         "or audeering: the paper's, CC BY-NC-SA 4.0, not for commercial use"
@@ -137,6 +138,7 @@ def parser() -> argparse.ArgumentParser:
     add("runs", nargs="+", metavar="RUN_OR_CSV")
 
     add = command("calibrate", "Fit a model's direction and strengths.", "model", "target", "seed", "judge", *_READING)
+    add("--gate-words", **_OPTIONS["gate-words"])
     add("--dev", metavar="FILE", help="your own list; half of its descriptions are held out")
     add("--protocol", choices=("default", "paper"))
     add("--search", choices=("quick", "grid"), help="default: quick; the grid makes 4,500 clips or more besides")

@@ -23,6 +23,8 @@ class GatedPrompt(NamedTuple):
         words = ", ".join(dict.fromkeys(f"“{match.text}”" for match in self.decision.matches))
         if self.decision.requested == "speaker":
             return f"Not steered: {words} names one of this model's speakers."
+        if self.decision.requested == "added":
+            return f"Not steered: the description holds a word that was added to the gate ({words})."
         if self.decision.bypass:
             verb = "rules out" if self.decision.requested == "negated" else "states"
             return f"Not steered: the description {verb} a gender ({words})."
