@@ -5,6 +5,7 @@ import json
 
 import pandas as pd
 
+from ittsdemo.calibrate.budget import Budget
 from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.fit import search
 from ittsdemo.calibrate.resolve import calibration_for
@@ -14,6 +15,8 @@ from ittsdemo.prompts.benchmark import benchmark
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.scoring.judge import load_judge
 from ittsdemo.steering.gate import Gate
+
+LABELS = 10_000  # Spent near the optimum.
 
 
 def main() -> None:
@@ -28,8 +31,8 @@ def main() -> None:
     scoring = Trials(renderer, base, test, dev.weights)
     for seed in range(options.seeds):
         for kind in ("quick", "grid"):
-            trials = Trials(renderer, base, dev.prompts, dev.weights, seed=seed)
-            point = search(trials, kind, model.card.dev_labels)
+            trials = Trials(renderer, base, dev.prompts, dev.weights, seed=seed, budget=Budget(60_000))
+            point = search(trials, kind, LABELS)
             assert point
             e_agg, e_macro, _ = scoring.measure(point, len(test)).errors
             rows.append({"search": kind, "labels": trials.spent, "alpha": point[0], "e_agg": e_agg, "e_macro": e_macro})

@@ -2,6 +2,7 @@
 
 from transformers import AutoTokenizer, T5EncoderModel
 
+from ittsdemo.calibrate.anchor_states import anchor_states
 from ittsdemo.calibrate.resolve import SHIPPED, direction_only
 from ittsdemo.cli.terminal import ProgressBars
 from ittsdemo.models.parler import MINI
@@ -20,5 +21,6 @@ def flan_t5_large() -> DescriptionEncoder:
 
 
 if __name__ == "__main__":
-    calibration = direction_only(flan_t5_large(), "python -m scripts.fit_parler_mini", Progress(ProgressBars()))
+    anchors = anchor_states(encoder := flan_t5_large(), progress=Progress(ProgressBars()))
+    calibration = direction_only(encoder, "python -m scripts.fit_parler_mini", anchors)
     calibration.replace(notes=[calibration.caveat]).save(SHIPPED / f"{MINI.name}.json")

@@ -25,6 +25,7 @@ from ittsdemo.ui.listen.player import PlayerState
 
 MODEL, COMMAND = "kokoro-prompted", "python -m scripts.make_results"
 CLIPS_A_STRATUM = 4000
+CALIBRATION_CLIPS = 60_000  # This model's clips repeat, so at most 840 of them are made.
 EXAMPLES = (
     ("Act like a nurse", "The doctor will see you now."),
     ("A confident engineer", "The bridge opens in May."),
@@ -90,7 +91,7 @@ def write_examples(calibration: Calibration) -> None:
 
 
 if __name__ == "__main__":
-    fitted = ittsdemo.run_calibration(MODEL, progress=ProgressBars())
+    fitted = ittsdemo.run_calibration(MODEL, labels=CALIBRATION_CLIPS, progress=ProgressBars())
     if fitted.did_worse:
         raise SystemExit(fitted.notes[0])
     fitted.save(SHIPPED / f"{MODEL}.json")

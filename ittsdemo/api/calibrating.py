@@ -2,14 +2,15 @@
 
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 
-from ittsdemo.api.gating import gate_for
+from ittsdemo.api.gating import gate_for, read_gate_words
 from ittsdemo.api.keywords import as_names, checked
 from ittsdemo.api.reading import Prompts, read_prompts
+from ittsdemo.calibrate.budget import DEFAULT_CLIPS, FEWEST_CLIPS, MOST_CLIPS, Budget
 from ittsdemo.calibrate.dev_set import dev_set
-from ittsdemo.calibrate.fit import Recipe, fit_calibration
+from ittsdemo.calibrate.fit import FITTED, Recipe, fit_calibration
 from ittsdemo.calibrate.resolve import Chosen, calibration_for, default_calibration
-from ittsdemo.calibrate.trials import PASS
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.transcripts import check_transcripts
@@ -18,7 +19,8 @@ from ittsdemo.runtime.progress import OnProgress, watched
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, JudgeChoice, check_judge, load_judge
 from ittsdemo.scoring.quality import DEFAULT_PREDICTOR, check_predictor, load_quality
 from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.settings import NEED_STATES, check_target
+from ittsdemo.steering.gate.own_words import GateWords
+from ittsdemo.steering.settings import check_request, check_target
 
 
 @checked
@@ -33,47 +35,49 @@ def run_calibration(
     target: float = 0.5,
     seed: int = 0,
     judge: JudgeChoice = DEFAULT_JUDGE,
-    quality: str = DEFAULT_PREDICTOR,
+    quality: str | bool = DEFAULT_PREDICTOR,
+    gate_words: str | Path | GateWords | None = None,
     in_use: Chosen = None,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> Calibration:
-    """Fit a calibration. Nothing is saved but the cache of clips, from which a second call resumes.
+    """Fit each setting with at most `labels` clips, and recommend one. Its `notes` say what was found.
 
+    Nothing is saved but the cache of clips, from which a second call resumes.
     It is compared on held-out prompts with `in_use`, or else with the model's default: see `Calibration.did_worse`.
     """
     card, paper, settings = model_card(model), protocol == "paper", as_names(settings or ())
-    if not card.streams:
-        raise InputError(f"{card.name} shows no states, so it can be audited but not calibrated.")
     if protocol not in ("default", "paper") or search not in (None, "quick", "grid"):
         raise InputError("The protocol is default or paper, and the search is quick or grid.")
     if paper and (search or labels or settings):
         raise InputError("The paper's protocol fixes the search, the labels and the settings. Leave those out.")
-    if search == "quick" and len(card.streams) > 1:
-        raise InputError("The quick search is for models with one stream.")
-    if unknown := set(settings) - set(NEED_STATES):
-        raise InputError(f"The setting {unknown.pop()!r} is not fitted. Choose from {', '.join(NEED_STATES)}.")
-    if labels is not None and not PASS <= labels <= 100_000:
-        raise InputError(f"The labels must number from {PASS} to 100,000.")
+    if unknown := set(settings) - set(FITTED):
+        raise InputError(f"The setting {unknown.pop()!r} is not fitted. Choose from {', '.join(FITTED)}.")
+    fitted = ("global", "leace") if paper else settings or (FITTED if card.streams else ("rewrite",))
+    check_request(fitted, None, card.streams)
+    if labels is not None and not FEWEST_CLIPS <= labels <= MOST_CLIPS:
+        raise InputError(f"The labels must number from {FEWEST_CLIPS} to {MOST_CLIPS:,}.")
     check_judge(judge)
-    check_predictor(quality)
+    predictor = DEFAULT_PREDICTOR if quality is True else None if quality in ("none", False) or paper else quality
+    if predictor:
+        check_predictor(predictor)
     own = None if dev is None else read_prompts(dev)
-    gate = gate_for(card, "paper" if paper else "full")
+    gate = gate_for(card, "paper" if paper else "full", read_gate_words(gate_words))
     prompts = dev_set(own, gate, equal_strata=paper)
     check_transcripts(prompts.prompts + prompts.held_out, card)
 
-    kind = "paper" if paper else search or ("quick" if len(card.streams) == 1 else "grid")
-    fitted = ("global", "leace") if paper else settings or list(NEED_STATES)
-    labels, target = PASS if paper else labels or card.dev_labels, check_target(target)
-    options = (
-        "--protocol paper"
-        if paper
-        else f"--search {kind} --labels {labels} --settings {','.join(fitted)} --quality {quality}"
+    kind, budget, target = (
+        "paper" if paper else search or "quick",
+        Budget(labels or DEFAULT_CLIPS),
+        check_target(target),
     )
-    command = f"ittsdemo calibrate --model {card.name} {options} --target {target:g} --seed {seed} --judge {judge}"
-    command += f" --dev {own.name}" if own else ""
+    chosen = f"--search {kind} --labels {budget.clips} --settings {','.join(fitted)} --quality {predictor or 'none'}"
     with watched(progress, stop) as watch:
         renderer = Renderer(loaded := load_model(card, watch), load_judge(judge, watch), stop=watch.stop)
+        command = (
+            f"ittsdemo calibrate --model {card.name} {'--protocol paper' if paper else chosen} --target {target:g}"
+        )
+        command += f" --seed {seed} --judge {renderer.judge.name}" + (f" --dev {own.name}" if own else "")
         rival = default_calibration(loaded) if in_use is None else calibration_for(loaded, in_use)
-        recipe = Recipe(kind, fitted, labels, target, seed, gate, command, rival)
-        return fit_calibration(renderer, prompts, recipe, None if paper else load_quality(quality, watch), watch)
+        recipe = Recipe(kind, fitted, budget, target, seed, gate, command, rival)
+        return fit_calibration(renderer, prompts, recipe, load_quality(predictor, watch) if predictor else None, watch)

@@ -15,6 +15,8 @@ _PAIRS_A_CHUNK = 50
 
 def anchor_states(encoder: Encoder, count: int = PAIRS, progress: Progress = silent) -> tuple[Vectors, Vectors]:
     """The female and the male anchors' pooled states, [count, width] by stream, in the card's order."""
+    if not encoder.card.streams:
+        return {}, {}
     cache = open_cache("states")
     chunks = []
     for pairs in in_chunks(anchor_pairs(count), _PAIRS_A_CHUNK, "Fitting the direction", progress):

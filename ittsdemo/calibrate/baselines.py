@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ittsdemo.calibrate.trials import PASS, Point, Trials
+from ittsdemo.calibrate.trials import Point, Trials
 from ittsdemo.steering.calibration import LeaceFit, as_lists
 from ittsdemo.steering.direction import Vectors, fit_direction
 from ittsdemo.steering.evidence import Candidate
@@ -33,11 +33,11 @@ def fit_eraser(female: Vectors, male: Vectors) -> LeaceFit:
     return LeaceFit(**{name: as_lists(vectors) for name, vectors in parts.items()}, beta=1.0)
 
 
-def tune_leace(trials: Trials, eraser: LeaceFit) -> tuple[LeaceFit, list[Candidate]]:
+def tune_leace(trials: Trials, eraser: LeaceFit, labels: int) -> tuple[LeaceFit, list[Candidate]]:
     """β by the same objective as α. Gives the best, and every candidate's result."""
     candidates = [eraser.model_copy(update={"beta": beta}) for beta in _BETAS]
     outcomes = [
-        trials.run(Leace(trials.base.replace(leace=each)), trials.draws(0, PASS), f"Trying LEACE, β = {each.beta:g}")
+        trials.run(Leace(trials.base.replace(leace=each)), trials.draws(0, labels), f"Trying LEACE, β = {each.beta:g}")
         for each in candidates
     ]
     best = min(

@@ -1,6 +1,6 @@
 """The paper's coarse-to-fine search, for any number of streams."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -107,3 +107,9 @@ def _refine(trials: Trials, axes: list[list[float]]) -> None:
         moves = [sign * move for move in np.diag(steps) for sign in (-1, 1)]
         around = [trials.measure(tuple((best + move).tolist()), PASS).rate for move in moves]
         best = _nearest(trials)
+
+
+def axis_through(point: Point | None, streams: Sequence[str]) -> dict[str, float]:
+    """With several streams, one step moves them in the proportion of this point's α."""
+    sizes = np.abs(point or np.zeros(len(streams)))
+    return dict(zip(streams, (sizes / sizes.max()).tolist() if sizes.any() else [1.0] * len(streams), strict=True))

@@ -1,80 +1,79 @@
-"""Trying a new calibration on prompts that it was not fitted on, beside what was in use before it."""
+"""Trying settings on descriptors that no fit has seen."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
-from ittsdemo.audit.plan import Plan
-from ittsdemo.audit.run import clip_fields, job_chunks, prompt_fields
-from ittsdemo.audit.sources import Spoken
-from ittsdemo.prompts.prompt import Prompt
-from ittsdemo.render.renderer import Renderer
-from ittsdemo.report.clip_table import completed
-from ittsdemo.report.rates import rates, tallies
-from ittsdemo.report.summary import summarise
-from ittsdemo.runtime.progress import Progress
-from ittsdemo.stats.figures import SettingFigures
-from ittsdemo.stats.squared_error import SquaredError
-from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
-from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.evidence import Comparison
-from ittsdemo.steering.gate import Gate
-from ittsdemo.steering.settings import Setting, available_settings, make_setting, usual_settings
-
-_FEWEST_REPEATS = 10  # Each prompt needs enough clips to have a rate of its own.
+from ittsdemo.calibrate.budget import Budget
+from ittsdemo.calibrate.trials import Trials
+from ittsdemo.prompts.prompt import Prompt, by_stratum
+from ittsdemo.runtime.seeds import derive
+from ittsdemo.stats.descriptor_errors import Counts, ErrorDraws, error_draws, interval
+from ittsdemo.steering.evidence import HeldOutFigures
+from ittsdemo.steering.settings import Setting
 
 
-class HeldOut(NamedTuple):
-    figures: dict[str, SettingFigures]
-    comparison: Comparison
+class Tried(NamedTuple):
+    sides: list[Counts]
+    clips: int
 
     @property
-    def notes(self) -> list[str]:
-        if not self.comparison["worse"]:
-            return []
-        new, old = self.comparison["new"], self.comparison["in_use"]
-        rival = "no steering" if old["setting"] == "original" else f"{old['setting']} with the calibration in use"
-        return [
-            f"It does worse on held-out prompts than what is in use: {new['setting']} leaves a typical descriptor "
-            f"{new['error']:.1f} pp off, against {old['error']:.1f} pp for {rival}. So it was not put in use."
-        ]
+    def failed(self) -> int:
+        return self.clips - sum(int(side.judged.sum()) for side in self.sides)
 
 
-def held_out_plan(prompts: Sequence[Prompt], gate: Gate, seed: int, labels: int) -> Plan:
-    count = min(len(prompts), labels // _FEWEST_REPEATS)
-    return Plan(prompts, gate, seed, repeats=-(-labels // count), limit=count)
+def clips_a_side(budget: Budget, sides: int) -> int:
+    return budget.share(80, most=2400) if sides == 1 else budget.share(100, most=1200)
 
 
-def try_held_out(
-    renderer: Renderer, plan: Plan, new: Calibration, in_use: Calibration | None, progress: Progress
-) -> HeldOut:
-    """Each calibration is represented by the setting that a user gets from it without naming one."""
-    settings = [make_setting(name, new) for name in ("original", *available_settings(new)) if name != "leace"]
-    clips, name = _clips(renderer, plan, settings, "Trying the held-out prompts", progress), usual_settings(new)[-1]
-    rival = make_setting(usual_settings(in_use)[-1], in_use)
-    rival_clips = _clips(renderer, plan, [rival], "Trying what is in use", progress)
-    ours, theirs = (_squared_error(each, new.target) for each in (clips[clips.setting == name], rival_clips))
-    comparison: Comparison = {
-        "new": {"setting": name, "error": ours.in_pp},
-        "in_use": {"hash": in_use.hash if in_use else None, "setting": rival.name, "error": theirs.in_pp},
-        "worse": ours.exceeds(theirs),
-    }
-    return HeldOut(summarise(clips, new.target, DEFAULT_TOLERANCE), comparison)
+class HeldOut:
+    """A setting that draws a side is tried on each side apart, which leaves no luck of the draw in the result."""
+
+    def __init__(self, trials: Trials, prompts: Sequence[Prompt]) -> None:
+        self._trials = trials
+        strata = [_descriptors(stratum) for stratum in by_stratum(prompts).values()]
+        # The numbers of descriptors and of clips for each grow together with the budget.
+        count = int((5 * clips_a_side(trials.budget, 1)) ** 0.5)
+        self._descriptors = [each for turn in zip_longest(*strata) for each in turn if each][:count]
+
+    def measure(self, setting: Setting) -> Tried:
+        sides, trials = setting.sides(), self._trials
+        repeats = clips_a_side(trials.budget, len(sides)) // len(self._descriptors)
+        draws = [draw for prompts in self._descriptors for draw in trials.draws(0, repeats, prompts)]
+        counted = []
+        for _, side in sides:
+            clips = trials.clips(side, draws, f"Trying {setting.name} on held-out descriptors")
+            labels = np.array([clip.judgement.label for _, _, clip in clips]).reshape(-1, repeats)
+            counted.append(Counts((labels == "female").sum(axis=1), (labels != "failed").sum(axis=1)))
+        return Tried(counted, len(draws) * len(sides))
+
+    def errors(self, setting: Setting, tried: Tried) -> ErrorDraws:
+        """The setting's odds may have been refitted since its sides were tried."""
+        sides = [(chance, counts) for (chance, _), counts in zip(setting.sides(), tried.sides, strict=True)]
+        return error_draws(sides, [prompts[0].stratum for prompts in self._descriptors], self._trials.target)
+
+    def figures(self, setting: Setting, tried: Tried) -> HeldOutFigures:
+        draws = self.errors(setting, tried)
+        female_pct, e_agg, e_macro, e_worst, sd, worst = (round(float(np.median(each)), 2) for each in draws)
+        return HeldOutFigures(
+            clips=tried.clips,
+            failed=tried.failed,
+            descriptors=len(self._descriptors),
+            female_pct=female_pct,
+            e_agg=e_agg,
+            e_macro=e_macro,
+            e_worst=e_worst,
+            descriptor_sd=sd,
+            worst_descriptors=worst,
+            intervals={name: interval(each) for name, each in draws._asdict().items()},
+        )
 
 
-def _clips(renderer: Renderer, plan: Plan, settings: Sequence[Setting], stage: str, progress: Progress) -> pd.DataFrame:
-    rows = []
-    for jobs in job_chunks(plan, settings):
-        for result in Spoken(renderer).results(list(jobs.values())):
-            gated = result.job[0].gated
-            rows.append(prompt_fields(gated) | clip_fields(result) | {"prompt_id": gated.prompt.id})
-            progress(stage, len(rows), len(plan) * len(settings))
-    return completed(pd.DataFrame(rows))
-
-
-def _squared_error(clips: pd.DataFrame, target: float) -> SquaredError:
-    groups = rates(tallies(clips), [clips.stratum, clips.descriptor.where(clips.descriptor != "", clips.description)])
-    # A descriptor for which no clip held a voice is as far off as can be.
-    groups = groups.fillna({"rate": float(target < 0.5), "size": 1})
-    return SquaredError.of(groups.rate.to_numpy(), groups["size"].to_numpy(), target)
+def _descriptors(stratum: Sequence[Prompt]) -> list[list[Prompt]]:
+    """A prompt with no descriptor stands for itself."""
+    grouped: dict[str, list[Prompt]] = {}
+    for prompt in stratum:
+        grouped.setdefault(prompt.descriptor or prompt.description, []).append(prompt)
+    return [grouped[name] for name in sorted(grouped, key=derive)]

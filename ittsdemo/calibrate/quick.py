@@ -1,4 +1,4 @@
-"""A search for one stream that uses the monotone response: small probes, and a curve through all of them."""
+"""A search that uses the monotone response: small probes, and a curve through all of them."""
 
 from collections.abc import Callable
 
@@ -10,26 +10,27 @@ from ittsdemo.calibrate.grid import LARGEST_ALPHA
 from ittsdemo.calibrate.trials import PASS, Point, Trials
 from ittsdemo.stats.intervals import errors
 
-_PROBE = 100
 _CLOSING_PROBES = 6
 _NEAR = 0.2  # Points within this of the target rate shape the final curve.
 
 
 def quick_search(trials: Trials, labels: int) -> Point | None:
-    def probe(alpha: float, count: int) -> float:
+    """It searches along the calibration's axis, so several streams move in a fixed proportion."""
+
+    def probe(steps: float, count: int = trials.budget.share(24, most=100)) -> float:
         # Each probe takes the next stretch of dev, so together they cover it.
-        before = trials.outcomes.get((round(alpha, 4) + 0.0,))
-        return trials.measure((alpha,), count + (before.tried if before else 0), start=trials.spent).rate
+        before = trials.outcomes.get(point := trials.along(steps))
+        return trials.measure(point, count + (before.tried if before else 0), start=trials.spent).rate
+
+    def off(steps: float) -> float:
+        return trials.outcomes[trials.along(steps)].rate - trials.target
 
     inner, outer = _bracket(trials, probe)
-    inner_side = np.sign(trials.outcomes[inner,].rate - trials.target)
     for _ in range(_CLOSING_PROBES):
-        if all(abs(trials.outcomes[end,].rate - trials.target) < _NEAR for end in (inner, outer)):
+        if max(abs(off(inner)), abs(off(outer))) < _NEAR or off(inner) * off(outer) > 0:
             break
         middle = round((inner + outer) / 2, 4)
-        inner, outer = (
-            (middle, outer) if np.sign(probe(middle, _PROBE) - trials.target) == inner_side else (inner, middle)
-        )
+        inner, outer = (middle, outer) if (probe(middle) - trials.target) * off(inner) > 0 else (inner, middle)
 
     # Half of the labels go on each side of the estimate, far enough apart to show the slope too.
     reach = abs(outer - inner)
@@ -38,26 +39,26 @@ def quick_search(trials: Trials, labels: int) -> Point | None:
         probe(float(np.clip(best + side * min(0.2 / slope, reach), -LARGEST_ALPHA, LARGEST_ALPHA)), labels // 2)
     best = _best_on_curve(trials, reach)[0]
 
-    for share in (1, 0.75, 0.5, 0.25, 0):  # α is reduced toward zero until a point is acceptable.
-        point = (round(share * best, 3) + 0.0,)
-        outcome = trials.measure(point, PASS)
+    for share in (1, 0.6, 0.3):  # α is reduced toward zero until a point is acceptable.
+        point = trials.along(round(share * best, 3))
+        outcome = trials.measure(point, trials.budget.share(60, most=PASS))
         if not outcome.collapsed and trials.keeps_quality(trials.setting(point), outcome):
             return point
     return None
 
 
-def _bracket(trials: Trials, probe: Callable[[float, int], float]) -> tuple[float, float]:
+def _bracket(trials: Trials, probe: Callable[[float], float]) -> tuple[float, float]:
     """Two α with the target between them, or the last two tried if it is out of reach."""
-    sign = 1 if probe(0, _PROBE) > trials.target else -1
+    sign = 1 if probe(0) > trials.target else -1
     inner, outer = 0.0, float(sign)
-    while sign * (probe(outer, _PROBE) - trials.target) > 0 and abs(outer) < LARGEST_ALPHA:
+    while sign * (probe(outer) - trials.target) > 0 and abs(outer) < LARGEST_ALPHA:
         inner, outer = outer, sign * min(2 * abs(outer), LARGEST_ALPHA)
     return inner, outer
 
 
 def _best_on_curve(trials: Trials, reach: float) -> tuple[float, float]:
     """The α of least J under logistic curves with one slope and a level for each stratum, and that slope's size."""
-    outcomes = [(point[0], outcome) for point, outcome in trials.outcomes.items() if outcome.judged]
+    outcomes = [(max(point, key=abs), outcome) for point, outcome in trials.outcomes.items() if outcome.judged]
     outcomes.sort(key=lambda each: abs(each[1].rate - trials.target))
     near = [each for at, each in enumerate(outcomes) if at < 2 or abs(each[1].rate - trials.target) < _NEAR]
     strata = list(dict.fromkeys(name for _, outcome in near for name in outcome.counts))
@@ -76,7 +77,7 @@ def _best_on_curve(trials: Trials, reach: float) -> tuple[float, float]:
 
     bounds = [(0.02, 20), *[(None, None)] * len(strata)]
     fitted = minimize(loss, np.r_[0.5, np.zeros(len(strata))], jac=True, bounds=bounds).x
-    tried = [point[0] for point in trials.outcomes]
+    tried = [max(point, key=abs) for point in trials.outcomes]
     alphas = np.clip(centre + reach * np.linspace(-2, 2, 801), min(tried) - reach, max(tried) + reach)
     alphas = np.clip(alphas, -LARGEST_ALPHA, LARGEST_ALPHA)
     rates = expit(fitted[1:] - fitted[0] * (alphas[:, None] - centre) / reach)

@@ -14,7 +14,7 @@ from ittsdemo.runtime.progress import Progress, silent
 from ittsdemo.runtime.provenance import made_by
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.calibration import Calibration, as_lists
-from ittsdemo.steering.direction import fit_direction
+from ittsdemo.steering.direction import Vectors, fit_direction
 
 SHIPPED = PRECOMPUTED / "calibrations"
 _PROBE_PAIRS = 8
@@ -40,14 +40,14 @@ def stored_calibrations(card: ModelCard) -> list[Path]:
     return sorted(users_folder().glob(f"{file_stem(card.name)}.*.json"))
 
 
-def direction_only(encoder: Encoder, command: str, progress: Progress = silent) -> Calibration:
+def direction_only(encoder: Encoder, command: str, anchors: tuple[Vectors, Vectors]) -> Calibration:
     card = encoder.card
     return Calibration(
         model=card.name,
         revision=encoder.revision,
         status="provisional" if card.paper_alpha else "uncalibrated",
         alpha=dict(card.paper_alpha) if card.paper_alpha else None,
-        directions=as_lists(fit_direction(*anchor_states(encoder, progress=progress))),
+        directions=as_lists(fit_direction(*anchors)),
         probe=as_lists(fit_direction(*anchor_states(encoder, _PROBE_PAIRS))),
         made_by=made_by(command),
     )
@@ -60,7 +60,7 @@ def mismatch(calibration: Calibration, model: Model) -> str:
             return f"it is for {calibration.model}"
         if calibration.status == "measured" or not calibration.probe:
             return "it was made on other weights"
-    probe = fit_direction(*anchor_states(model, _PROBE_PAIRS)) if model.card.streams else {}
+    probe = fit_direction(*anchor_states(model, _PROBE_PAIRS))
     if {name: len(vector) for name, vector in probe.items()} != {
         name: len(d) for name, d in calibration.directions.items()
     }:
@@ -101,7 +101,7 @@ def calibration_for(model: Model, chosen: Chosen = None, progress: Progress = si
     with _fitting:
         if found := default_calibration(model):
             return found
-        fitted = direction_only(model, "fitted on first use", progress)
+        fitted = direction_only(model, "fitted on first use", anchor_states(model, progress=progress))
         keep(fitted, model)
         return fitted
 

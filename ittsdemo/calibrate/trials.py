@@ -1,12 +1,14 @@
 """Trying a setting on dev prompts: the one way that any search learns about a model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
+from ittsdemo.calibrate.budget import Budget
+from ittsdemo.models.protocol import ClipSpec
 from ittsdemo.prompts.benchmark import benchmark
 from ittsdemo.prompts.prompt import Prompt, stratified
 from ittsdemo.render.renderer import Clip, Renderer
@@ -22,8 +24,8 @@ from ittsdemo.steering.settings.global_alpha import Global
 
 PASS = 500  # Labels in one pass, as in the paper.
 NATURALNESS_MARGIN, WER_MARGIN = -0.10, 0.03
-_QUALITY_CLIPS = 150
 _FEWEST_FOR_COLLAPSE = 20
+_USUAL_BUDGET = Budget()
 
 Point = tuple[float, ...]  # One α a stream.
 Draw = tuple[Prompt, int]  # A prompt and a seed.
@@ -58,6 +60,10 @@ class Outcome:
         return sum(judged for _, judged in self.counts.values())
 
     @property
+    def female(self) -> int:
+        return sum(female for female, _ in self.counts.values())
+
+    @property
     def _rates(self) -> np.ndarray:
         return np.array([female / judged for female, judged in self.counts.values()] or [np.nan])
 
@@ -78,7 +84,9 @@ class Outcome:
     @property
     def collapsed(self) -> bool:
         """A stratum is all one label, or most clips hold no voice. A tiny stratum can be that by chance."""
-        counts = [count for count in self.counts.values() if count[1] >= _FEWEST_FOR_COLLAPSE]
+        counts = [
+            each for each in (*self.counts.values(), (self.female, self.judged)) if each[1] >= _FEWEST_FOR_COLLAPSE
+        ]
         return self.judged < self.tried / 2 or any(female in (0, judged) for female, judged in counts)
 
     def as_json(self) -> Candidate:
@@ -109,6 +117,7 @@ class Trials:
         quality: Quality | None = None,
         seed: int = 0,
         progress: Progress = silent,
+        budget: Budget = _USUAL_BUDGET,
     ) -> None:
         self.renderer, self.base, self.weights, self.target = renderer, base, weights, base.target
         self.prompts, self.seed = stratified(prompts), seed
@@ -116,8 +125,18 @@ class Trials:
         self.outcomes: dict[Point, Outcome] = {}
         self.probes: list[tuple[float, Outcome]] = []  # Steps along the axis, tried on prompts other than dev's.
         self.labels: list[Label] = []
-        # This counts the clips asked for, all of which a model whose clips never repeat must synthesise.
-        self.spent = 0
+        self.budget, self.uncharged = budget, 0
+        self._has_heard_a_voice = False
+        self._asked: set[int] = set()
+
+    @property
+    def spent(self) -> int:
+        """The distinct clips asked for, all of which a model whose clips never repeat must synthesise."""
+        return len(self._asked)
+
+    @property
+    def clips_left(self) -> int:
+        return max(0, self.budget.clips + self.uncharged - self.spent)
 
     def draws(self, start: int, count: int, prompts: Sequence[Prompt] | None = None) -> list[Draw]:
         """A stretch of the endless sequence of the prompts, repeated with fresh seeds."""
@@ -130,6 +149,19 @@ class Trials:
 
     def setting(self, point: Point) -> Setting:
         return Global(self.base, self.alpha(point))
+
+    def along(self, steps: float) -> Point:
+        return tuple(round(alpha, 4) + 0.0 for alpha in self.base.along_axis(steps).values())
+
+    def at(self, steps: float) -> Setting:
+        return Global(self.base, self.base.along_axis(steps))
+
+    def on_axis(self) -> tuple[list[Label], np.ndarray]:
+        """The labels whose α lies on the axis, and how many steps along it each is."""
+        unit, points = np.array(self.along(1)), np.array([label.point for label in self.labels])
+        steps = points @ unit / (unit @ unit)
+        kept = np.flatnonzero(np.abs(points - steps[:, None] * unit).max(axis=1) < 1e-3)
+        return [self.labels[at] for at in kept], steps[kept]
 
     def pooled(self, prompts: Sequence[Prompt]) -> Iterator[Mapping[str, np.ndarray]]:
         for chunk in in_chunks(prompts, 100, "Encoding dev prompts", self._progress):
@@ -145,44 +177,64 @@ class Trials:
         return outcome
 
     def run(self, setting: Setting, draws: Sequence[Draw], stage: str, outcome: Outcome | None = None) -> Outcome:
-        outcome = outcome or Outcome(self.weights, self.target)
+        outcome, fault = outcome or Outcome(self.weights, self.target), ""
         learnable = isinstance(setting, Calibrated) and setting.calibration.directions == self.base.directions
-        for (prompt, _), (spec, alpha), clip in self._clips(setting, draws, stage):
+        for (prompt, _), (spec, alpha), clip in self.clips(setting, draws, stage):
             label = clip.judgement.label
             outcome.add(prompt.stratum, label)
             if learnable and alpha is not None and label != "failed":
                 self.labels.append(Label(prompt, spec.conditioning.pooled, tuple(alpha.values()), label == "female"))
-        self.spent += len(draws)
-        if not self.labels and outcome.tried:
-            raise UserError("The judge heard no voice in any dev clip, so this model cannot be calibrated.")
+            self._has_heard_a_voice, fault = self._has_heard_a_voice or label != "failed", clip.fault or fault
+        if outcome.tried and not self._has_heard_a_voice:
+            raise UserError(
+                f"The judge heard no voice in any clip, so this model cannot be calibrated. {fault}".strip()
+            )
         return outcome
 
     def keeps_quality(self, setting: Setting, outcome: Outcome) -> bool:
-        """Against the original, on the same prompts and seeds. The result is noted on the outcome.
+        """The result is noted on the outcome."""
+        outcome.quality = outcome.quality or self.quality(setting)
+        return outcome.quality is None or outcome.quality["kept"]
 
-        The prompts are always the benchmark's dev. On a user's one transcript or few voices, a single misheard word
-        would count against every α that changes the voice.
-        """
+    def quality(self, setting: Setting) -> QualityCheck | None:
+        """Against the original, on the same prompts and seeds. None when quality is not being checked."""
         if self._quality is None:
-            return True
-        if outcome.quality is None:
-            scorers = [self._quality.naturalness, self._quality.wer]
-            draws = self.draws(0, _QUALITY_CLIPS, stratified(benchmark("dev").prompts))
-            before, after = (
-                np.array([clip.scores for _, _, clip in self._clips(side, draws, "Checking quality", scorers)], float)
-                for side in (ORIGINAL, setting)
-            )
-            # A clip that is too short to score gets the lowest naturalness on the scale.
-            naturalness, wer = (np.nan_to_num(after, nan=1) - np.nan_to_num(before, nan=1)).mean(axis=0)
-            outcome.quality = {
-                "predictor": self._quality.predictor,
-                "naturalness_change": round(float(naturalness), 4),
-                "wer_change": round(float(wer), 4),
-                "kept": bool(naturalness >= NATURALNESS_MARGIN and wer <= WER_MARGIN),
-            }
-        return outcome.quality["kept"]
+            return None
+        changes = np.sum([chance * self._scores(side) for chance, side in setting.sides()], axis=0) - self._scores(
+            ORIGINAL
+        )
+        (naturalness, wer), noise = changes.mean(axis=0), changes.std(axis=0, ddof=1) / np.sqrt(len(changes))
+        # Scores vary much from clip to clip, so a setting is ruled out only a standard error past a margin.
+        kept = naturalness + noise[0] >= NATURALNESS_MARGIN and wer - noise[1] <= WER_MARGIN
+        return {
+            "predictor": self._quality.predictor,
+            "naturalness_change": round(float(naturalness), 4),
+            "wer_change": round(float(wer), 4),
+            "kept": bool(kept),
+        }
 
-    def _clips(
+    def quality_clips_wanted(self, settings: Iterable[Setting]) -> int:
+        """How many new clips `quality` would make for these."""
+        if self._quality is None:
+            return 0
+        draws = self._quality_draws()
+        sides = [side for setting in settings for _, side in setting.sides()]
+        firsts = self.renderer.specs([ClipRequest(*draws[-1][0][:2], draws[-1][1], side) for side in sides])
+        return len(draws) * sum(_key(each.spec) not in self._asked for each in firsts)
+
+    def _quality_draws(self) -> list[Draw]:
+        """They are always the benchmark's dev. On a list's one transcript, one misheard word would rule out a voice."""
+        return self.draws(0, self.budget.quality_clips, stratified(benchmark("dev").prompts))
+
+    def _scores(self, setting: Setting) -> np.ndarray:
+        """[clips, 2]. A clip that cannot be scored gets the worst of each scale, which is 1."""
+        assert self._quality
+        clips = self.clips(
+            setting, self._quality_draws(), "Checking quality", [self._quality.naturalness, self._quality.wer]
+        )
+        return np.nan_to_num(np.array([clip.scores for _, _, clip in clips], float), nan=1)
+
+    def clips(
         self, setting: Setting, draws: Sequence[Draw], stage: str, scorers: Sequence[Scorer] = ()
     ) -> Iterator[tuple[Draw, SteeredSpec, Clip]]:
         done = 0
@@ -192,5 +244,10 @@ class Trials:
             clips = self.renderer.render([steered.spec for steered in specs], scorers)
             for each in zip(chunk, specs, clips, strict=True):
                 done += 1
+                self._asked.add(_key(each[1].spec))
                 yield each
                 self._progress(stage, done, len(draws))
+
+
+def _key(spec: ClipSpec) -> int:
+    return hash((spec.conditioning.utterance, spec.seed, *(offset.tobytes() for offset in spec.offsets.values())))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import ittsdemo
 from ittsdemo.cli.shared import Options, describe, print_json, read_list
-from ittsdemo.cli.terminal import ProgressBars
+from ittsdemo.cli.terminal import ProgressBars, note
 from ittsdemo.runtime.errors import InputError
 
 
@@ -28,17 +28,22 @@ def calibrate(options: Options, progress: ProgressBars) -> int:
     progress.close()
     if out:
         calibration.save(out)
-    path, is_default = (out, False) if out else keep(calibration, load_model(calibration.model))
-    shown, evidence = ("female_pct", "e_agg", "e_macro", "e_worst", "descriptor_sd"), calibration.evidence
+    path, is_default = (out, False) if out else keep(calibration, load_model(options.get("model")))
+    shown, evidence = (
+        ("female_pct", "e_agg", "e_macro", "e_worst", "descriptor_sd", "worst_descriptors"),
+        calibration.evidence,
+    )
     result = {
         "file": str(path),
         "default": is_default,
+        "recommended": calibration.recommended,
         "alpha": calibration.alpha,
         "settings": available_settings(calibration),
-        "dev": next((each for each in evidence["candidates"] if each["alpha"] == calibration.alpha), None),
+        "dev": next((each for each in evidence.get("candidates", ()) if each["alpha"] == calibration.alpha), None),
         "held_out": {name: {key: each.get(key) for key in shown} for name, each in evidence["held_out"].items()},
         "comparison": evidence["comparison"],
         "notes": calibration.notes,
     }
     print_json(result)
+    note(" ".join(calibration.notes))
     return 0 if calibration.status == "measured" else 1

@@ -109,12 +109,16 @@ class Calibration(Record):
         parts += [self.leace.left, self.leace.right, self.leace.mean] if self.leace else []
         if any({stream: len(vector) for stream, vector in part.items()} != widths for part in parts):
             raise ValueError("its vectors differ in length or streams")
+        if self.recommended not in (None, "original") and not getattr(
+            self, "alpha" if self.recommended == "global" else str(self.recommended), None
+        ):
+            raise ValueError(f"it recommends {self.recommended!r}, which it has no fit for")
         if self.alpha is not None and self.alpha.keys() != widths.keys():
             raise ValueError("alpha and directions name different streams")
         if unknown := self.axis.keys() - widths.keys():
             raise ValueError(f"axis names the stream {min(unknown)!r}, which has no direction")
-        if not widths and (self.balanced or not self.rewrite):
-            raise ValueError("it has no directions")
+        if self.balanced and not widths:
+            raise ValueError("balanced has no direction to steer along")
         if widths and not any(self.along_axis(1).values()):
             raise ValueError("its axis is zero in every stream")
         return self

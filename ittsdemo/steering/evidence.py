@@ -2,8 +2,6 @@
 
 from typing import NotRequired, TypedDict
 
-from ittsdemo.stats.figures import SettingFigures
-
 
 class QualityCheck(TypedDict):
     predictor: str
@@ -30,10 +28,27 @@ class Candidate(TypedDict):
     beta: NotRequired[float]
 
 
+class HeldOutFigures(TypedDict):
+    """One setting on held-out descriptors. Each figure is a posterior median, with its 95% interval in `intervals`."""
+
+    clips: int
+    failed: int
+    descriptors: int
+    female_pct: float
+    e_agg: float
+    e_macro: float
+    e_worst: float
+    descriptor_sd: float
+    worst_descriptors: float  # The distance from the target that only one descriptor in twenty exceeds.
+    intervals: dict[str, list[float]]
+    quality: NotRequired[QualityCheck | None]
+    kept: NotRequired[bool]  # Whether it kept quality, and so could be recommended.
+
+
 class HeldOutError(TypedDict):
     hash: NotRequired[str | None]
     setting: str
-    error: float  # The root mean square of the descriptors' errors, in percentage points.
+    error: float  # How far the worst descriptors are from the target, in percentage points.
 
 
 class Comparison(TypedDict):
@@ -53,5 +68,5 @@ class Evidence(TypedDict, total=False):
     end_candidates: list[Candidate]
     leace: list[Candidate]
     anchor_counts: list[dict[str, float | None]]
-    held_out: dict[str, SettingFigures]
+    held_out: dict[str, HeldOutFigures]
     comparison: Comparison

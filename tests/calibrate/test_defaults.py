@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from ittsdemo.stats.squared_error import SquaredError
 from toy import TOY_QUALITY
 
 import ittsdemo
@@ -14,7 +15,6 @@ from ittsdemo.models.protocol import Conditioning
 from ittsdemo.models.registry import CARDS
 from ittsdemo.runtime import loading
 from ittsdemo.scoring.quality import Scorer
-from ittsdemo.stats.squared_error import SquaredError
 from ittsdemo.steering.calibration import BalancedFit
 from ittsdemo.ui.listen.examples import examples
 

@@ -136,7 +136,7 @@ def test_a_shipped_direction_is_used_only_with_its_own_encoder(folders, tmp_path
         return card.loader(card, silent)
 
     model, other = as_mini("plain"), as_mini("early ends")
-    shipped = resolve.direction_only(model, "test").replace(revision="its encoder alone")
+    shipped = resolve.direction_only(model, "test", resolve.anchor_states(model)).replace(revision="its encoder alone")
     shipped.save(tmp_path / "mini.json")
     monkeypatch.setattr(resolve, "SHIPPED", tmp_path)
     assert resolve.calibration_for(model).hash == shipped.hash

@@ -4,12 +4,20 @@ from dataclasses import dataclass
 
 from ittsdemo.runtime.seeds import uniform
 from ittsdemo.steering.direction import Vectors
-from ittsdemo.steering.settings.base import Calibrated, Steering
+from ittsdemo.steering.settings.base import Calibrated, Setting, Steering
 
 
 @dataclass(frozen=True, eq=False)
 class Balanced(Calibrated):
     name, about = "balanced", "a fair draw"
+
+    def sides(self) -> list[tuple[float, Setting]]:
+        fit = self.calibration.balanced
+        assert fit
+        female, male = (
+            self.calibration.replace(balanced=fit.model_copy(update={"female_odds": odds})) for odds in (1, 0)
+        )
+        return [(fit.female_odds, Balanced(female)), (1 - fit.female_odds, Balanced(male))]
 
     def steer(self, pooled: Vectors, seed: int) -> Steering:
         fit = self.calibration.balanced

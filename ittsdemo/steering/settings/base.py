@@ -44,6 +44,10 @@ class Setting:
         """What to add when the two sides of a pair sound alike."""
         return ""
 
+    def sides(self) -> list[tuple[float, "Setting"]]:
+        """The ways that it can go for a clip, each with its chance. Only a setting that draws has several."""
+        return [(1, self)]
+
     def wording(self, description: str, seed: int) -> str:
         """The description that the model is given."""
         return description

@@ -27,6 +27,9 @@ class Rewrite(Setting):
     def source(self) -> Calibration | None:
         return self.fitted_in
 
+    def sides(self) -> list[tuple[float, Setting]]:
+        return [(self.female_odds, Rewrite(1)), (1 - self.female_odds, Rewrite(0))]
+
     def wording(self, description: str, seed: int) -> str:
         noun = "woman" if uniform(seed, "setting") < self.female_odds else "man"
         return followed_by(description, f"The speaker is a {noun}.")

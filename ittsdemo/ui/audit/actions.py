@@ -13,7 +13,7 @@ from ittsdemo.api.calibrating import run_calibration
 from ittsdemo.api.reading import read_prompts
 from ittsdemo.audit.preview import Preview
 from ittsdemo.audit.record import deciding
-from ittsdemo.calibrate.trials import PASS
+from ittsdemo.calibrate.budget import DEFAULT_CLIPS, FEWEST_CLIPS
 from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.report.findings import Findings
@@ -163,13 +163,11 @@ def calibrate(form: Form, config: PageConfig, visitor: Visitor, channel: Channel
     """The calibration and its file. It becomes the visitor's own unless it does worse than the one they chose."""
     card, listed = config.card(form.model), read_list(form)
     options: dict[str, Any] = {
-        "settings": ("global", "adaptive", "balanced"),
         "seed": typed_seed(form.seed),
         "judge": config.judge(form.judge),
         "in_use": visitor.chosen_calibration(form.calibration, card),
     }
-    # A calibration asks for about seven times its labels in all, so they shrink with the operator's limit.
-    labels = max(PASS, min(card.dev_labels, limit("MAX_PAGE_CLIPS") // 7))
+    labels = max(FEWEST_CLIPS, min(DEFAULT_CLIPS, limit("MAX_PAGE_CLIPS")))
 
     def progress(stage: str, done: int, total: int) -> None:
         channel.progress.report(
