@@ -155,7 +155,7 @@ def pair_behind_ladder(scheduler):
     def let_a_pair_queue():
         scheduler.before_granting = lambda: None
         pairs.append(pool.submit(hear, Urgency.PAIR))
-        while not renderer._turns["toy"]._waiting:
+        while not renderer._turns["toy", 1]._waiting:
             time.sleep(0.001)
 
     scheduler.before_granting = let_a_pair_queue

@@ -38,7 +38,7 @@ class LeasedModel:
         # Both methods go through one function, since `spaces` keeps a warm worker for each function.
         @spaces.GPU(duration=lambda method, items, seconds: math.ceil(seconds))
         def in_fork(method: str, items: Sequence[Any], seconds: float) -> list[Any] | UserError:
-            work = model.encode if method == "encode" else self._speak_in_batches
+            work: Any = model.encode if method == "encode" else self._speak_in_batches
             try:
                 # The fork copies the caller's context but no other thread. In that context the model
                 # would step aside for a waiting pair, which does not exist here and would never finish.

@@ -24,7 +24,8 @@ from ittsdemo.scoring.judge import Judge, Judgement
 from ittsdemo.scoring.quality import Scorer
 from ittsdemo.seeds import digest
 
-_turns: dict[str, Turns] = {}  # By model, across every visitor and run of this process.
+# Every visitor and run of this process shares these. They go by model and by concurrency, which an endpoint can change.
+_turns: dict[tuple[str, int], Turns] = {}
 _JUDGING_THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -61,7 +62,7 @@ class Renderer:
         self._stop = stop or threading.Event()
         self._judge = Scorer(judge.revision, lambda audio, text: judge(audio).p_female)
         self._salt = digest(output_key(model), model.precision, uuid.uuid4().hex if model.card.remote else "")
-        self._turns = _turns.setdefault(model.card.name, Turns(model.concurrency))
+        self._turns = _turns.setdefault((model.card.name, model.concurrency), Turns(model.concurrency))
         self._cache = ClipCache()
 
     def takes(self, orders: Sequence[Order]) -> list[Steered]:
