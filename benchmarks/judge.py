@@ -1,9 +1,14 @@
-"""`whisper-probe` on synthetic voices, none of which it was fitted on."""
+"""`whisper-probe` on voices that it was not fitted on: Kokoro's, six of Piper's, and any CORPUS.
 
+A CORPUS is a folder with audio and a labels.csv of `file,speaker,sex`.
+"""
+
+import argparse
 import json
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -12,11 +17,17 @@ from kokoro_onnx.tokenizer import Tokenizer
 from phonemizer import phonemize
 
 import ittsdemo
-from ittsdemo.audio import Audio
+from benchmarks.judge_scores import scores
+from ittsdemo.audio import Audio, read_audio
 from ittsdemo.hub import fetch
 from ittsdemo.models.kokoro.decoder import Decoder, published_sex
-from ittsdemo.models.kokoro.head import Head
+from ittsdemo.models.kokoro.head import SPEEDS, Head
+from ittsdemo.scoring.voicing import RATE
+from scripts.degrade import cropped
 
+# These, in every other voice by name, guided the judge's design. The rest of Kokoro's clips are a test.
+DEV_TRANSCRIPTS = ("Hello.", "Hi.", "OK.", "Thank you.", "Good morning.")
+SHORT_TRANSCRIPTS = (*DEV_TRANSCRIPTS, "Yes.", "No.", "Sorry?", "Good evening.")
 SENTENCES = (
     "Please leave the parcel by the gate.",
     "Nobody knew what time it was.",
@@ -33,7 +44,26 @@ PIPER = {
 }
 
 
-def piper_clips(voice: str) -> list[Audio]:
+class Clip(NamedTuple):
+    audio: Audio
+    voice: str
+    sex: str
+    groups: tuple[str, ...]  # The rows of the result that it counts towards.
+
+
+def kokoro_clips() -> Iterator[Clip]:
+    head, decoder = Head.load(), Decoder()
+    dev_voices = sorted(head.voices)[::2]
+    for voice, (text, speed) in product(head.voices, [*product(SHORT_TRANSCRIPTS, SPEEDS), *product(SENTENCES, [1.0])]):
+        part = "dev" if voice in dev_voices and text in DEV_TRANSCRIPTS else "test"
+        groups = ("Kokoro, sentences",) if text in SENTENCES else (f"Kokoro, {text}", f"Kokoro, short, {part}")
+        if text in SHORT_TRANSCRIPTS and voice not in dev_voices:
+            groups += ("Kokoro, short, test voices",)
+        yield Clip(decoder.say(text, voice, head.table(voice), speed), voice, published_sex(voice), groups)
+
+
+def piper_clips(voice: str) -> Iterator[Clip]:
+    onnxruntime.set_seed(0)  # Piper draws its noise inside the graph.
     graph = f"en/{voice}/{voice.replace('/', '-')}.onnx"
     folder = fetch("rhasspy/piper-voices", None, [graph, f"{graph}.json"])
     config, session = (
@@ -42,10 +72,10 @@ def piper_clips(voice: str) -> list[Audio]:
     )
     scales = np.array([config["inference"][name] for name in ("noise_scale", "length_scale", "noise_w")], np.float32)
     Tokenizer()  # Points the phonemiser at the bundled espeak-ng.
-    clips, ids = [], config["phoneme_id_map"]
-    for sentence in SENTENCES:
+    ids = config["phoneme_id_map"]
+    for text in SHORT_TRANSCRIPTS + SENTENCES:
         phonemes = phonemize(
-            sentence,
+            text,
             {"en": "en-gb"}.get(config["espeak"]["voice"], "en-us"),
             preserve_punctuation=True,
             with_stress=True,
@@ -54,27 +84,32 @@ def piper_clips(voice: str) -> list[Audio]:
             token for phoneme in "^" + phonemes.strip() if phoneme in ids for token in ids[phoneme] + ids["_"]
         ] + ids["$"]
         inputs = {"input": np.array([sequence]), "input_lengths": np.array([len(sequence)]), "scales": scales}
-        clips.append(Audio(session.run(None, inputs)[0].ravel(), config["audio"]["sample_rate"]))
-    return clips
+        audio = Audio(session.run(None, inputs)[0].ravel(), config["audio"]["sample_rate"])
+        yield Clip(audio, voice, PIPER[voice], ("Piper, sentences" if text in SENTENCES else "Piper, short",))
 
 
-def scored(voices: dict[str, tuple[str, list[Audio]]]) -> dict[str, Any]:
-    rows = [(voice, sex, ittsdemo.judge(clip).label != sex) for voice, (sex, clips) in voices.items() for clip in clips]
-    table = pd.DataFrame(rows, columns=["voice", "sex", "wrong"])
+def corpus_clips(folder: Path) -> Iterator[Clip]:
+    random = np.random.default_rng(0)
+    for row in pd.read_csv(folder / "labels.csv", dtype=str).to_dict("records"):
+        audio = read_audio(folder / row["file"])
+        yield Clip(audio, row["speaker"], row["sex"], (f"{folder.name}, whole",))
+        for seconds in (1, 0.5):
+            stretch = Audio(cropped(audio.at(RATE), seconds, random), RATE)
+            yield Clip(stretch, row["speaker"], row["sex"], (f"{folder.name}, {seconds} s",))
+
+
+def scored(clips: Iterable[Clip]) -> dict[str, Any]:
+    rows = [(clip.groups, clip.voice, clip.sex == "female", ittsdemo.judge(clip.audio).p_female) for clip in clips]
+    table = pd.DataFrame(rows, columns=["group", "voice", "female", "p_female"])
+    table["wrong"] = table.p_female.notna() & ((table.p_female >= 0.5) != table.female)
     return {
-        "clips": len(table),
-        "accuracy_pct": round(100 * (1 - table.wrong.mean()), 1),
-        "error_pct": (100 * table.groupby("sex").wrong.mean()).round(1).to_dict(),
-        "wrong": table[table.wrong].voice.value_counts().to_dict(),
+        str(group): scores(part) | {"wrong": part.voice[part.wrong].value_counts().to_dict()}
+        for group, part in table.explode("group", ignore_index=True).groupby("group")
     }
 
 
 if __name__ == "__main__":
-    head, decoder = Head.load(), Decoder()
-    with ThreadPoolExecutor(2) as pool:
-        spoken = pool.map(
-            lambda voice: [decoder.say(text, voice, head.table(voice), 1.0) for text in SENTENCES], head.voices
-        )
-        kokoro = {voice: (published_sex(voice), clips) for voice, clips in zip(head.voices, spoken, strict=True)}
-    piper = {voice: (sex, piper_clips(voice)) for voice, sex in PIPER.items()}
-    print(json.dumps({"kokoro": scored(kokoro), "piper": scored(piper)}))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, nargs="*", metavar="CORPUS")
+    sources = [kokoro_clips(), *map(piper_clips, PIPER), *map(corpus_clips, parser.parse_args().corpora)]
+    print(json.dumps(scored(clip for source in sources for clip in source), indent=1))

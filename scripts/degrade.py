@@ -1,16 +1,17 @@
 """Changes to a recording that widen the judge's fitting data."""
 
 import numpy as np
-import soxr
 from scipy import fft, signal
 
 from ittsdemo.scoring.voicing import RATE
 
 
-def cropped(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """A stretch of 1.5 to 4 s, or all of a shorter clip."""
-    length = min(len(samples), int(random.uniform(1.5, 4) * RATE))
-    start = random.integers(len(samples) - length + 1)
+def cropped(samples: np.ndarray, seconds: float, random: np.random.Generator) -> np.ndarray:
+    """A stretch that is not mostly a pause, or all of a shorter clip."""
+    length = min(len(samples), int(seconds * RATE))
+    energy = np.cumsum(np.pad(samples.astype(float) ** 2, (1, 0)))
+    stretches = energy[length:] - energy[:-length]
+    start = random.choice(np.flatnonzero(stretches >= stretches.mean() / 2))
     return samples[start : start + length]
 
 
@@ -20,19 +21,6 @@ def rerecorded(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:
         if random.random() < chance:
             samples = change(samples, random)
     return samples.astype(np.float32)
-
-
-def shifted(samples: np.ndarray, pitch_octaves: float, formant_octaves: float) -> np.ndarray:
-    """Resampling moves pitch and formants together; warping the spectral envelope then parts them."""
-    transform = signal.ShortTimeFFT(signal.windows.hann(512, sym=False), 128, RATE)
-    resampled = soxr.resample(samples, RATE * 2**pitch_octaves, RATE)
-    spectrum = transform.stft(resampled)  # [bins, frames]
-    cepstrum = fft.irfft(np.log(np.abs(spectrum) + 1e-5), axis=0)
-    cepstrum[30:-29] = 0
-    envelope = fft.rfft(cepstrum, axis=0).real
-    bins = np.round(np.arange(len(envelope)) * 2 ** (pitch_octaves - formant_octaves)).astype(int)
-    wanted = envelope[np.minimum(bins, len(envelope) - 8)]  # The top bins hold only the resampler's roll-off.
-    return transform.istft(spectrum * np.exp(np.clip(wanted - envelope, -3, 3)), k1=len(resampled))
 
 
 def _reverberant(samples: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -10,109 +10,102 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from safetensors.numpy import save_file
+import torch
+from safetensors.torch import save_file
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from tqdm import tqdm
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-from ittsdemo.audio import read_audio
+from benchmarks.judge_scores import scores
 from ittsdemo.provenance import made_by
-from ittsdemo.scoring.speech_check import speech_in
-from ittsdemo.scoring.voicing import RATE
-from ittsdemo.scoring.whisper_probe import WEIGHTS, WhisperFeatures
-from scripts.degrade import cropped, rerecorded, shifted
+from ittsdemo.scoring.whisper_probe import WEIGHTS, Weights, clip_logit, probe_logits
+from scripts.judge_clips import featurise
 
-# "crossed" moves pitch and formants by the usual gap between the sexes and flips the label,
-# so that the probe cannot lean on a speaker's microphone or accent.
-VERSIONS = ("clean", *["rerecorded", "repitched", "crossed"] * 3)
 CONTRADICTED_LOGIT = -3.0
-
-
-def version_of(samples: np.ndarray, kind: str, female: bool, random: np.random.Generator) -> np.ndarray:
-    samples = cropped(samples, random)
-    if kind == "repitched":
-        samples = shifted(samples, random.uniform(-0.3, 0.3), 0)
-    if kind == "crossed":
-        sign = -1 if female else 1
-        samples = shifted(samples, sign * random.uniform(0.5, 0.9), sign * random.uniform(0.18, 0.28))
-    return samples if kind == "clean" else rerecorded(samples, random)
-
-
-def featurise(folder: Path) -> pd.DataFrame:
-    features, random, rows = WhisperFeatures(), np.random.default_rng(0), []
-    for labels in sorted(folder.glob("*/labels.csv")):
-        corpus = labels.parent.name
-        for clip in tqdm(pd.read_csv(labels, dtype=str).to_dict("records"), corpus):
-            samples, female = read_audio(labels.parent / clip["file"]).at(RATE), clip["sex"] == "female"
-            for kind in VERSIONS:
-                speech = speech_in(version_of(samples, kind, female, random))
-                row = {"corpus": corpus, "speaker": f"{corpus}/{clip['speaker']}", "kind": kind}
-                row["female"] = female != (kind == "crossed")
-                rows.append(row | {"features": None if speech is None else features(speech)})
-    return pd.DataFrame(rows)
-
-
-def regress(clips: pd.DataFrame) -> tuple[np.ndarray, float]:
-    features = np.stack(list(clips.features))
-    scaler = StandardScaler().fit(features)
-    probe = LogisticRegression(C=0.02, class_weight="balanced", max_iter=1000)
-    weight = probe.fit(scaler.transform(features), clips.female).coef_[0] / scaler.scale_
-    return weight, float(probe.intercept_[0] - weight @ scaler.mean_)
-
-
-def held_out_logits(clips: pd.DataFrame, fit: Any, groups: pd.Series, folds: int) -> pd.Series:
-    logits = pd.Series(np.nan, clips.index)
-    for seen, unseen in GroupKFold(folds).split(clips, groups=groups):
-        weight, bias = fit(clips.iloc[seen])
-        logits.iloc[unseen] = np.stack(list(clips.features.iloc[unseen])) @ weight + bias
-    return logits
+PROBES, WIDTH = 3, 96  # At each depth.
+STEPS, BATCH, FRAMES = 1500, 96, 6
+DROPOUT = 0.2
 
 
 def contradicted_speakers(clips: pd.DataFrame) -> list[str]:
-    """Speakers whom a probe that never heard them firmly places on the other side of their label."""
-    logits = held_out_logits(clips, regress, clips.speaker, 5)
-    agreement = logits.where(clips.female, -logits)[clips.kind != "crossed"].groupby(clips.speaker).mean()
+    """Speakers whom a linear probe that never heard them firmly places on the other side of their label."""
+    clips = clips[clips.change.isin(["none", "resampled"])]
+    means = np.stack([frames.mean(axis=1, dtype=np.float32).ravel() for frames in clips.frames])
+    probe = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=1000))
+    logits = cross_val_predict(
+        probe, means, clips.female, groups=clips.speaker, cv=GroupKFold(5), method="decision_function"
+    )
+    agreement = pd.Series(np.where(clips.female, logits, -logits), clips.speaker).groupby("speaker").mean()
     return list(agreement.index[agreement < CONTRADICTED_LOGIT])
 
 
-def fit(clips: pd.DataFrame) -> tuple[np.ndarray, float]:
-    return regress(clips[~clips.speaker.isin(contradicted_speakers(clips))])
+def fit(clips: pd.DataFrame) -> Weights:
+    """Each probe has its own loss. Fitted as one, they would lean on each other and err together."""
+    torch.manual_seed(0)
+    clips = clips[~clips.speaker.isin(contradicted_speakers(clips))]
+    frames = torch.from_numpy(np.stack(list(clips.frames), axis=1))  # [depths, clips, frames, features]
+    female = torch.tensor(clips.female.to_numpy(np.float32))
+    spread, centre = torch.std_mean(frames[:, :, 0].float(), dim=1, keepdim=True)
+    weights = _initial_weights(depths=len(frames), features=frames.shape[-1])
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.1, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=STEPS, pct_start=0.15)
+    # Both sexes are drawn as often. Favouring the corpus with more speakers evened out their errors on other voices.
+    speakers = clips.groupby("corpus").speaker.transform("nunique")
+    chances = torch.tensor((speakers / speakers.groupby(clips.female).transform("sum")).to_numpy())
+    for drawn in torch.multinomial(chances, STEPS * BATCH, replacement=True).split(BATCH):
+        batch = frames[:, drawn[:, None], torch.randint(frames.shape[2], (BATCH, FRAMES))]
+        batch = torch.dropout((batch - centre[:, None]) / spread[:, None], DROPOUT, train=True)
+        logits = probe_logits(weights, batch)
+        optimiser.zero_grad()
+        binary_cross_entropy_with_logits(logits, female[drawn].expand_as(logits)).backward()
+        optimiser.step()
+        schedule.step()
+    # The first layer takes over the standardising.
+    weights = {name: weight.detach() for name, weight in weights.items()}
+    weights["first.weight"] /= spread.mT
+    weights["first.bias"] -= centre @ weights["first.weight"]
+    return weights
 
 
-def scores(clips: pd.DataFrame, logits: pd.Series) -> dict[str, Any]:
-    """On every clean clip, with the corpus's labels as they are."""
-    clean = clips.assign(wrong=(logits >= 0) != clips.female)[clips.kind == "clean"]
+def _initial_weights(depths: int, features: int) -> Weights:
+    weights = {}
+    for layer, inputs, outputs in (("first", features, WIDTH), ("second", WIDTH, WIDTH), ("last", WIDTH, 2)):
+        weights[f"{layer}.weight"] = torch.randn(PROBES, depths, inputs, outputs) / (3 * inputs) ** 0.5
+        weights[f"{layer}.bias"] = torch.zeros(PROBES, depths, 1, outputs)
+    return {name: weight.requires_grad_() for name, weight in weights.items()}
+
+
+def held_out(fitting: pd.DataFrame, checking: pd.DataFrame, group: str, folds: int) -> dict[str, Any]:
+    """Each clip is judged by probes that never heard its group. Every label counts, even a contradicted one."""
+    checking = checking.assign(p_female=np.nan)
+    for seen, _ in GroupKFold(folds).split(fitting, groups=fitting[group]):
+        weights = fit(fitting.iloc[seen])
+        unseen = checking.frames[~checking[group].isin(fitting[group].iloc[seen])].dropna()
+        checking.loc[unseen.index, "p_female"] = [float(clip_logit(weights, frames).sigmoid()) for frames in unseen]
+    trusted = ~checking.speaker.isin(contradicted_speakers(fitting))
     return {
-        str(corpus): {
-            "clips": len(part),
-            "accuracy_pct": round(100 * (1 - part.wrong.mean()), 1),
-            "female_error_pct": round(100 * part.wrong[part.female].mean(), 1),
-            "male_error_pct": round(100 * part.wrong[~part.female].mean(), 1),
-        }
-        for corpus, part in clean.groupby("corpus")
+        f"{corpus}, {seconds:g} s": scores(part)
+        | {"accuracy_without_contradicted_pct": scores(part[trusted[part.index]])["accuracy_pct"]}
+        for (corpus, seconds), part in checking.groupby(["corpus", "seconds"])
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("speech", type=Path, metavar="SPEECH")
-    everything = featurise(parser.parse_args().speech)
-    clips = everything.dropna()
-    weight, bias = fit(clips)
-    WEIGHTS.parent.mkdir(exist_ok=True)
-    save_file({"weight": weight.astype(np.float32), "bias": np.array([bias], np.float32)}, WEIGHTS)
+def write_fit(fitting: pd.DataFrame, checking: pd.DataFrame) -> None:
+    save_file(fit(fitting), WEIGHTS)
     record = {
         "made_by": made_by("python -m scripts.fit_judge SPEECH"),
-        "speakers": clips.speaker.nunique(),
-        "clean_clips_called_failed": int(everything.features[everything.kind == "clean"].isna().sum()),
-        "speakers_left_out_of_fitting": contradicted_speakers(clips),
-        "unseen_corpus": scores(clips, held_out_logits(clips, fit, clips.corpus, clips.corpus.nunique())),
-        "unseen_speakers": scores(clips, held_out_logits(clips, fit, clips.speaker, 5)),
+        "speakers": fitting.speaker.nunique(),
+        "clips": len(fitting),
+        "speakers_left_out_of_fitting": contradicted_speakers(fitting),
+        "unseen_corpus": held_out(fitting, checking, "corpus", fitting.corpus.nunique()),
+        "unseen_speakers": held_out(fitting, checking, "speaker", 5),
     }
     WEIGHTS.with_name("fit.json").write_text(json.dumps(record, indent=1) + "\n")
-    print(json.dumps(record, indent=1))
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("speech", type=Path, metavar="SPEECH")
+    write_fit(*featurise(parser.parse_args().speech))

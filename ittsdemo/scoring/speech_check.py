@@ -3,25 +3,29 @@
 import numpy as np
 from scipy import ndimage, signal
 
-from ittsdemo.scoring.voicing import HOP, RATE, track_voicing
+from ittsdemo.scoring.voicing import RATE, track_periods
 
 _SHORTEST = RATE // 10
 _SILENT_PEAK = 3e-4  # −70 dB of full scale.
+# Frames of 20 ms, every 10 ms. The vowel of a short word is too brief, and glides too fast, for longer ones.
+_WINDOW, _HOP = RATE // 50, RATE // 100
 
 
 def speech_in(samples: np.ndarray) -> np.ndarray | None:
     """The 16 kHz clip without its silent ends, or None for silence, noise, a tone or under 0.1 s."""
     if len(samples) < _SHORTEST or not np.isfinite(samples).all() or np.ptp(samples) < 2 * _SILENT_PEAK:
         return None
-    hertz, voiced, active = track_voicing(samples)
+    periods, aperiodicity, active = track_periods(samples, _WINDOW, _HOP)
+    voiced = active & (aperiodicity < 0.35)
     # Noise has stray periodic frames, but only a voice holds a pitch from one frame to the next.
-    held = ndimage.binary_opening(voiced[1:] & voiced[:-1] & (np.abs(np.diff(np.log2(hertz))) < 0.2), np.ones(3))
+    held = ndimage.binary_opening(voiced[1:] & voiced[:-1] & (np.abs(np.diff(np.log2(periods))) < 0.12), np.ones(3))
     if held.sum() < max(3, 0.04 * active.sum()):
         return None
-    low, high = np.percentile(RATE / hertz[1:][held], [10, 90])
-    hums = high - low < 1.5  # Its period never moves by more than a sample.
+    low, high = np.percentile(periods[1:][held], [10, 90])
+    # Even a level vowel wavers by more than 1%. Noise makes a steady tone seem to waver, so it raises the bar.
+    hums = high / low < 1.01 + 0.1 * np.median(aperiodicity[1:][held])
     first, last = np.flatnonzero(active)[[0, -1]]
-    speech = samples[first * HOP : (last + 1) * HOP]
+    speech = samples[first * _HOP : (last + 1) * _HOP]
     return None if hums or len(speech) < _SHORTEST or _is_one_partial(speech) else speech
 
 

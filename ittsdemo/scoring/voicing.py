@@ -26,16 +26,29 @@ class Voicing(NamedTuple):
         return float(np.median(self.hertz[self.voiced])) if self.voiced.any() else None
 
 
+class Periods(NamedTuple):
+    """One value for each frame."""
+
+    samples: np.ndarray  # The likeliest period, to a fraction of a sample.
+    aperiodicity: np.ndarray  # 0 for a sound that repeats exactly, and about 1 for noise.
+    active: np.ndarray  # Louder than the background.
+
+
 def track_voicing(samples: np.ndarray) -> Voicing:
+    periods, aperiodicity, active = track_periods(samples, _WINDOW, HOP)
+    return Voicing(RATE / periods.round(), active & (aperiodicity < _VOICED_BELOW), active)
+
+
+def track_periods(samples: np.ndarray, window: int, hop: int) -> Periods:
     """librosa's `yin` gives no voicing, and its `pyin` is a hundred times too slow for an audit."""
-    span = _WINDOW + _LONGEST_LAG + 1
-    padded = np.pad(signal.sosfilt(_VOICE_BAND, samples - samples.mean()), (_WINDOW // 2, span))
-    frames = np.lib.stride_tricks.sliding_window_view(padded, span)[::HOP][: -(-len(samples) // HOP)]
+    span = window + _LONGEST_LAG + 1
+    padded = np.pad(signal.sosfilt(_VOICE_BAND, samples - samples.mean()), (window // 2, span))
+    frames = np.lib.stride_tricks.sliding_window_view(padded, span)[::hop][: -(-len(samples) // hop)]
     size = fft.next_fast_len(span, real=True)
     lags = np.arange(1, _LONGEST_LAG + 2)
-    products = fft.irfft(fft.rfft(frames, size) * fft.rfft(frames[:, :_WINDOW], size).conj(), size)[:, lags]
+    products = fft.irfft(fft.rfft(frames, size) * fft.rfft(frames[:, :window], size).conj(), size)[:, lags]
     energy = np.cumsum(np.pad(frames**2, ((0, 0), (1, 0))), axis=1)
-    difference = energy[:, [_WINDOW]] + energy[:, lags + _WINDOW] - energy[:, lags] - 2 * products
+    difference = energy[:, [window]] + energy[:, lags + window] - energy[:, lags] - 2 * products
     aperiodicity = (difference * lags + 1e-12) / (np.cumsum(difference, axis=1) + 1e-12)  # [frames, lag - 1]
 
     middle = aperiodicity[:, _SHORTEST_LAG - 1 : -1]
@@ -43,10 +56,12 @@ def track_voicing(samples: np.ndarray) -> Voicing:
     dips = np.where((middle <= before) & (middle < after), middle, np.inf)
     # The first dip that is nearly the deepest: later ones are multiples of the period.
     chosen = (dips <= dips.min(axis=1, keepdims=True) + 0.1).argmax(axis=1)
-    loudness = np.sqrt(energy[:, _WINDOW] / _WINDOW)
-    active = loudness > _QUIET * loudness.max()
-    voiced = active & (dips[np.arange(len(dips)), chosen] < _VOICED_BELOW)
-    return Voicing(RATE / (chosen + _SHORTEST_LAG), voiced, active)
+    dip = np.arange(len(dips)), chosen
+    # A parabola through the dip and its two neighbours places it between samples.
+    fall, rise = np.abs(before[dip] - middle[dip]), np.abs(after[dip] - middle[dip])
+    fraction = (fall - rise) / (2 * (fall + rise) + 1e-9)
+    loudness = np.sqrt(energy[:, window] / window)
+    return Periods(chosen + _SHORTEST_LAG + fraction, dips[dip], loudness > _QUIET * loudness.max())
 
 
 class Prosody(NamedTuple):
