@@ -365,8 +365,8 @@ def test_calibrate_completes(name, fixture, request, toy, monkeypatch):
     model = request.getfixturevalue(fixture).model
     loading._loaded.update({f"the model {name}": model, "the judge whisper-probe": CoinJudge()})
     # The real sizes would take hours on a CPU.
-    for module in ("grid", "fit", "baselines"):
-        monkeypatch.setattr(f"ittsdemo.calibrate.{module}.PASS", 4)
+    for module, labels in {"grid": 4, "baselines": 4, "fit": 10}.items():
+        monkeypatch.setattr(f"ittsdemo.calibrate.{module}.PASS", labels)
     monkeypatch.setattr("ittsdemo.api.calibrating.PASS", 4)
     monkeypatch.setattr("ittsdemo.calibrate.anchor_states.anchor_pairs", lambda count: anchor_pairs(min(count, 40)))
     calibration = ittsdemo.run_calibration(name, protocol="paper")
