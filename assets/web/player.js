@@ -62,7 +62,9 @@ function show() {
   rung = ready.sort((a, b) => Math.abs(a - slider.value) - Math.abs(b - slider.value))[0];
   if (voice) sound();
   const alpha = state.rungs[rung].alpha.replaceAll("-", "−");
-  part("alpha").textContent = alpha;
+  const untouched = state.result.gate.bypass || state.result.not_english;
+  part("steered").textContent = state.has_alpha ? "Steered, α = " : untouched ? "Not steered" : `With ${state.result.setting}`;
+  part("alpha").textContent = state.has_alpha ? alpha : "";
   slider.setAttribute("aria-valuetext", alpha);
   part("play").textContent = voice ? "Pause" : "Play";
   part("pending").textContent = ready.length < state.rungs.length ? `· ${ready.length} of ${state.rungs.length} ready` : "";
@@ -86,7 +88,7 @@ function show() {
 function drawLadder() {
   const place = (at) => `left:${(100 * at) / Math.max(1, state.rungs.length - 1)}%`;
   const marked = (each, at) => at === state.zero || each.calibrated;
-  part("ladder").hidden = state.rungs.length < 2;
+  part("ladder").hidden = !state.has_alpha;
   part("scores").replaceChildren(...state.rungs.map((each, at) => {
     const clip = state.clips[each.key];
     const title = `α = ${each.alpha}: ${clip?.p_female ?? "no score"}`;

@@ -3,6 +3,7 @@
 Each side is nearly certain, so few clips measure it well, and the odds then follow by arithmetic.
 """
 
+import math
 from collections.abc import Callable
 
 from ittsdemo.calibrate.trials import Outcome, Trials
@@ -21,13 +22,14 @@ class Drawn:
         self, trials: Trials, name: str, sides: tuple[Setting, Setting], make: Callable[[float, float, float], Record]
     ) -> None:
         self._trials, self._name, self._sides, self._make = trials, name, sides, make
-        self._outcomes = [Outcome(trials.weights, trials.target) for _ in sides]
+        self._outcomes = [Outcome({}, trials.target) for _ in sides]
         self._measure([trials.budget.share(60, most=2000)] * 2)
 
     @property
     def rates(self) -> tuple[float, float]:
         """The female rate of the female-ward side and of the male-ward side. It is NaN where no clip held a voice."""
-        return self._outcomes[0].rate, self._outcomes[1].rate
+        high, low = (each.female / each.judged if each.judged else math.nan for each in self._outcomes)
+        return high, low
 
     @property
     def fit(self) -> Record | None:

@@ -11,10 +11,10 @@ from ittsdemo.calibrate.trials import Outcome, Trials
 from ittsdemo.prompts.prompt import Prompt
 from ittsdemo.stats.intervals import wilson
 
-_LOGITS = 2.5 * 1.4 ** np.arange(10)  # How far each try is from the middle of the response.
+_LOGITS = 3 * 1.7 ** np.arange(7)  # How far each try is from the middle of the response.
 _DECIDED = 0.97
-_PROMISING = 0.7  # A try that decides fewer clips is dropped early, and cannot be an end.
-_PLATEAU = 0.88  # When three tries in a row stay above this, the clips that remain are the judge's errors.
+_PROMISING = 0.85  # A try that begins worse than this is not finished.
+_USABLE = 0.7  # A try that decides fewer clips cannot be an end.
 _QUALITY_CHECKS = 3
 
 
@@ -46,8 +46,8 @@ def find_ends(trials: Trials, pool: Sequence[Prompt]) -> tuple[End | None, End |
 
 
 def _try_outward(trials: Trials, sizes: Sequence[float], sign: int, hardest: Sequence[Prompt]) -> list[End]:
-    """A few dozen clips cannot tell 99% from 92%. So unless there are many, two tries in a row must be decided."""
-    full, last_clip = trials.budget.share(36, most=500), trials.spent + trials.budget.share(150)
+    """A few dozen clips cannot tell 99% from 92%. So with few, it goes one try past the first that is decided."""
+    full, last_clip = trials.budget.share(36, most=500), trials.spent + trials.budget.share(180)
     tried: list[End] = []
     for size in sizes:
         if trials.spent + full > last_clip:
@@ -59,21 +59,23 @@ def _try_outward(trials: Trials, sizes: Sequence[float], sign: int, hardest: Seq
                 trials.run(trials.at(size), draws, f"Trying α = {size:g}", outcome)
                 # A clip with no voice did not go its way either.
                 decided = (outcome.female if sign < 0 else outcome.judged - outcome.female) / outcome.tried
+        before = tried[-1].decided if tried else 0
         tried.append(End(size, decided, outcome))
         trials.probes.append((size, outcome))
-        shares = [0, 0, *(each.decided for each in tried)]
-        is_sure = wilson(decided, outcome.tried)[0] >= _DECIDED or min(shares[-2:]) >= _DECIDED
-        if is_sure or (min(shares[-3:]) >= _PLATEAU and decided <= shares[-3]) or outcome.judged < outcome.tried / 2:
+        is_sure = before >= _DECIDED or wilson(decided, outcome.tried)[0] >= _DECIDED
+        # When a stronger α gains nothing, the clips that remain are the judge's errors.
+        if is_sure or before >= max(_PROMISING, decided) or outcome.judged < outcome.tried / 2:
             break
     return tried
 
 
 def _best_first(tried: Sequence[End]) -> list[End]:
     """The strongest comes first, unless the response has turned back by more than chance would explain."""
-    best = max((each.decided for each in tried), default=0)
-    usable = [each for each in tried if each.decided >= _PROMISING]
-    while usable and wilson(usable[-1].decided, usable[-1].outcome.tried, 1.5)[1] < best - 0.01:
-        usable.pop()
+    intervals = [wilson(each.decided, each.outcome.tried, 1.5) for each in tried]
+    least = max((low for low, _ in intervals), default=0)
+    usable = [
+        each for each, (_, high) in zip(tried, intervals, strict=True) if each.decided >= _USABLE and high >= least
+    ]
     return usable[::-1][:_QUALITY_CHECKS]
 
 

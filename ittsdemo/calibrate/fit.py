@@ -13,7 +13,6 @@ from ittsdemo.calibrate.conclusion import conclusion
 from ittsdemo.calibrate.dev_set import DevSet, breadth_to_fit
 from ittsdemo.calibrate.ends import End, find_ends
 from ittsdemo.calibrate.grid import axis_through, grid_search, paper_search
-from ittsdemo.calibrate.held_out import HeldOut
 from ittsdemo.calibrate.per_prompt import fit_adaptive
 from ittsdemo.calibrate.quick import quick_search
 from ittsdemo.calibrate.recommend import clips_to_recommend, recommend
@@ -123,8 +122,8 @@ class _Fitting:
     def adaptive(self) -> Record | None:
         """It gets the clips that the choice among the settings will not need, which by default are few or none."""
         trials, budget = self._trials, self._trials.budget
-        reserved = clips_to_recommend(trials, self.fitted, self._recipe.in_use) + budget.share(140, most=2550)
-        spare = trials.clips_left - reserved - (budget.share(400, most=6000) if self.drawn else 0)
+        reserved = clips_to_recommend(trials, budget, self.fitted, self._recipe.in_use) + budget.share(140, most=2550)
+        spare = trials.clips_left - reserved - (budget.share(1200, most=6000) if self.drawn else 0)
         # Its range is what is known to keep quality: the two ends, or else the way from no steering to `global`.
         known = [0, *(end.steps for end in self._ends if end), max((self.fitted.alpha or {"": 0}).values(), key=abs)]
         fit = fit_adaptive(trials, (min(known), max(known)), self._pool, max(0, spare))
@@ -158,7 +157,7 @@ def fit_calibration(
             result = fit(fitting)
             fitting.fitted = fitting.fitted.replace(**{name: result})
     fitted = fitting.fitted.replace(evidence=fitting.evidence)
-    chosen = recommend(trials, HeldOut(trials, dev.held_out), fitted, fitting.drawn, recipe.in_use)
+    chosen = recommend(trials, dev.held_out, fitted, fitting.drawn, recipe.in_use)
     usable = any(each["kept"] for name, each in chosen.evidence["held_out"].items() if name != "original")
     return chosen.replace(status="measured" if usable else "uncalibrated", notes=conclusion(chosen, fitting.unfitted))
 

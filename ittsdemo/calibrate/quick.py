@@ -41,7 +41,7 @@ def quick_search(trials: Trials, labels: int) -> Point | None:
 
     for share in (1, 0.6, 0.3):  # α is reduced toward zero until a point is acceptable.
         point = trials.along(round(share * best, 3))
-        outcome = trials.measure(point, trials.budget.share(60, most=PASS))
+        outcome = trials.measure(point, max(20, trials.budget.share(60, most=PASS)))
         if not outcome.collapsed and trials.keeps_quality(trials.setting(point), outcome):
             return point
     return None

@@ -78,7 +78,7 @@ class PlugInModel(SeededModel):
     def _audio(self, returned: Any) -> Audio:
         try:
             samples, rate = returned
-            audio = Audio.of(_as_array(samples).squeeze(), int(rate))
+            audio = Audio.of(as_array(samples).squeeze(), int(rate))
             usable = audio.rate in _RATES
         except (TypeError, ValueError, InputError):
             usable = False
@@ -92,7 +92,7 @@ class PlugInModel(SeededModel):
         return Audio(audio.samples / max(1, np.abs(audio.samples).max()), audio.rate)
 
 
-def _as_array(value: Any) -> np.ndarray:
+def as_array(value: Any) -> np.ndarray:
     """A torch tensor may be on a GPU, track gradients or be in bfloat16."""
     if hasattr(value, "detach"):
         value = value.detach().cpu()
@@ -103,7 +103,7 @@ def _as_array(value: Any) -> np.ndarray:
 def _streams(plug_in: PlugIn, utterance: Utterance) -> dict[str, Stream]:
     returned = plug_in.call(plug_in.target.encode, *utterance)
     try:
-        arrays = {name: _as_array(states).astype(np.float32) for name, states in returned.items()}
+        arrays = {name: as_array(states).astype(np.float32) for name, states in returned.items()}
     except (AttributeError, TypeError, ValueError):
         arrays = {}
     if not arrays or any(not isinstance(name, str) or each.ndim != 2 or not each.size for name, each in arrays.items()):

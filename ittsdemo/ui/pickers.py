@@ -21,10 +21,6 @@ def _about_judge(name: str) -> str:
     return JUDGES.get(name, "A judge that the operator added.")
 
 
-def model_names(config: PageConfig, steerable_only: bool = False) -> list[str]:
-    return [name for name, card in config.models.items() if card.streams or not steerable_only] or list(config.models)
-
-
 def default_for(default: Default, card: ModelCard, choice: str = DEFAULT, visitor: Visitor | None = None) -> Any:
     try:
         calibration = expected_calibration(card, (visitor or Visitor()).chosen_calibration(choice, card))
@@ -34,9 +30,9 @@ def default_for(default: Default, card: ModelCard, choice: str = DEFAULT, visito
 
 
 class Pickers:
-    def __init__(self, config: PageConfig, steerable_only: bool = False) -> None:
+    def __init__(self, config: PageConfig) -> None:
         self._config = config
-        names = model_names(config, steerable_only)
+        names = list(config.models)
         card, judge = config.card(names[0]), config.judges[0]
         self.model = gr.Dropdown(names, value=names[0], label="Model", info=card.about)
         # Choices differ by visitor, and `Visitor.chosen_calibration` is what checks them.

@@ -57,9 +57,10 @@ def test_paper_protocol_goes_finer_when_the_coarse_grid_collapses(toy):
     assert calibration.alpha == {"style": -0.25}
 
 
-def test_two_streams_are_searched_together(toy):
-    calibration = calibrate(toy(bias=1.4, slopes={"ar": 0.3, "nar": 0.2}), settings=["global", "balanced"])
-    assert {(ar, nar) for ar in range(4) for nar in range(4)} <= set(tried(calibration))
+@pytest.mark.parametrize("options", [{"search": "grid"}, {"labels": 10_000}])
+def test_two_streams_are_searched_together(toy, options):
+    calibration = calibrate(toy(bias=1.4, slopes={"ar": 0.3, "nar": 0.2}), settings=["global", "balanced"], **options)
+    assert ({(ar, nar) for ar in range(4) for nar in range(4)} <= set(tried(calibration))) == ("search" in options)
     assert 0.3 * calibration.alpha["ar"] + 0.2 * calibration.alpha["nar"] == pytest.approx(1.4, abs=0.25)
     assert calibration.balanced.female_ward < calibration.balanced.male_ward
 
@@ -69,7 +70,7 @@ def test_no_point_outside_the_quality_margins_is_chosen(toy, search):
     calibration = calibrate(toy(bias=2.0, harmless=1.1), search=search, settings=["global", "balanced"])
     assert 0.4 < calibration.alpha["style"] <= 1.1
     assert any(each["quality"] and not each["quality"]["kept"] for each in calibration.evidence["candidates"])
-    assert -1.1 <= calibration.balanced.female_ward < calibration.balanced.male_ward <= 1.1
+    assert calibration.balanced is None  # No α up to 1.1 gives a male voice reliably.
 
 
 def test_says_so_when_no_point_is_acceptable(toy, cli):
@@ -94,7 +95,7 @@ def test_ranking_drops_collapse_and_breaks_ties_as_the_paper_does():
 
 
 def test_adaptive_and_balanced_mend_strata_that_one_alpha_cannot(toy, jobs_csv):
-    calibration = ittsdemo.run_calibration(toy(bias=0.5).card.name, dev=jobs_csv, labels=4000)
+    calibration = ittsdemo.run_calibration(toy(bias=0.5).card.name, dev=jobs_csv, labels=12_000)
     held_out = calibration.evidence["held_out"]
     assert calibration.dev | {"prompts": 10, "held_out": 10, "left_out_by_gate": 2} == calibration.dev
     assert held_out["global"]["e_worst"] > 30

@@ -3,9 +3,7 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from ittsdemo.stats.squared_error import SquaredError
 from toy import TOY_QUALITY
 
 import ittsdemo
@@ -99,18 +97,6 @@ def test_a_worse_calibration_does_not_replace_the_papers_alpha(toy, cli, greetin
     assert calibration_for(model).status == "provisional"
 
 
-@pytest.mark.parametrize(("descriptors", "repeats"), [(4, 250), (50, 10)])
-def test_an_equal_calibration_is_seldom_called_worse_and_a_bad_one_always(descriptors, repeats):
-    random, n = np.random.default_rng(0), np.full(descriptors, repeats)
-
-    def measured(gap):
-        return SquaredError.of(random.binomial(n, 0.5 + gap * (-1) ** np.arange(descriptors)) / n, n, 0.5)
-
-    for gap in (0, 0.1, 0.3):
-        assert np.mean([measured(gap).exceeds(measured(gap)) for _ in range(1000)]) < 0.05
-    assert np.mean([measured(0.25).exceeds(measured(0.02)) for _ in range(1000)]) > 0.99
-
-
 def test_alpha_follows_the_cards_streams_whatever_order_a_file_has(toy, jobs_csv, tmp_path):
     model = toy(slopes={"ar": 1.0, "nar": 0.5})
     fitted = calibration_for(model)
@@ -134,6 +120,8 @@ def test_adaptive_learns_a_lean_that_comes_from_the_transcript(toy, tmp_path):
     model.encode = encode
     rows = [f"A cook number {n},Call the {job}.,{job}" for job in ("nurse", "plumber") for n in range(8)]
     (tmp_path / "dev.csv").write_text("\n".join(["description,text,stratum", *rows]))
-    held_out = ittsdemo.run_calibration("wordy", dev=tmp_path / "dev.csv", settings=["adaptive"]).evidence["held_out"]
+    held_out = ittsdemo.run_calibration("wordy", dev=tmp_path / "dev.csv", settings=["adaptive"], labels=8000).evidence[
+        "held_out"
+    ]
     assert held_out["original"]["e_worst"] > 30
     assert held_out["adaptive"]["e_worst"] < 12

@@ -16,10 +16,12 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
+import ittsdemo
 from ittsdemo.audit.store import Store
 from ittsdemo.calibrate.resolve import calibration_for, keep
 from ittsdemo.runtime.paths import data_dir
 from ittsdemo.steering.calibration import BalancedFit
+from ittsdemo.ui.hosting import visitors
 from ittsdemo.ui.page import launch
 
 TEXT = "The door is open."
@@ -61,8 +63,8 @@ def address(tmp_path_factory):
             yield address
 
 
-@pytest.fixture
-def page(browser, address):
+@contextmanager
+def visiting(browser, address):
     context, errors = browser.new_context(viewport={"width": 1280, "height": 1000}), []
     context.route(lambda url: not url.startswith(address), lambda route: route.abort())
     page = context.new_page()
@@ -70,10 +72,16 @@ def page(browser, address):
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.add_init_script(SPY)
     page.goto(address)
-    expect(page.locator("[data-side=original] .facts")).to_contain_text("Sounds")
     yield page
     context.close()
     assert not [error for error in errors if not str(error).startswith(STREAM_CLOSED)]
+
+
+@pytest.fixture
+def page(browser, address):
+    with visiting(browser, address) as page:
+        expect(page.locator("[data-side=original] .facts")).to_contain_text("Sounds")
+        yield page
 
 
 def client(address):
@@ -346,6 +354,7 @@ def test_results_show_at_once_and_keep_the_papers_figures_apart(page):
     page.get_by_role("tab", name="Results").click()
     expect(page.locator(".js-plotly-plot .gtitle:visible")).to_have_count(5)
     expect(page.locator("#paper-results")).to_contain_text("78.11")
+    expect(page.locator("#test-beds")).to_contain_text("stand-ins, not speech models")
     assert "78.11" not in page.locator("#our-results").inner_text()
 
 
@@ -401,7 +410,7 @@ def test_calibrate_stop_and_resume_through_the_api(address, toy, jobs_csv, monke
     auditor, listed = client(address), {"prompt_list": handle_file(jobs_csv)}
     file, markup, *_ = auditor.predict(**listed, api_name="/calibrate")
     assert "10 prompts that were held out" in markup
-    mine = listed | {"calibration": "mine", "settings": ["adaptive"], "repeats": 1300}
+    mine = listed | {"calibration": "mine", "settings": ["balanced"], "repeats": 300}
     with pytest.raises(AppError, match="not available"):
         client(address).predict(**mine, api_name="/audit")
     with pytest.raises(AppError, match="at most 30,000"):
@@ -418,16 +427,22 @@ def test_calibrate_stop_and_resume_through_the_api(address, toy, jobs_csv, monke
             midway.set()
             stopped.wait(120)
 
+    stop = next(each["id"] for each in auditor.config["dependencies"] if each["api_name"] == "stop")
     monkeypatch.setattr(Store, "add", add_and_wait_for_stop)
     running = auditor.submit(**mine, api_name="/audit")
     assert midway.wait(120)
-    auditor.predict(api_name="/stop")
+    # The client can get the reply to so quick a call before it has noted the call, so it is posted directly.
+    httpx.post(
+        f"{address}/gradio_api/queue/join", json={"data": [], "fn_index": stop, "session_hash": auditor.session_hash}
+    )
+    while any(not token.is_set() for token in visitors._visitors[auditor.session_hash]._stops.copy().values()):
+        stopped.wait(0.01)
     stopped.set()
     running.result()
     assert not summary(running.outputs()[-1])["finished"]
     resumed = summary(auditor.predict(**mine, api_name="/audit"))
     assert (resumed["finished"], resumed["started"]) == (True, summary(running.outputs()[-1])["started"])
-    assert resumed["settings"]["adaptive"]["e_worst"] < 7
+    assert resumed["settings"]["balanced"]["e_worst"] < 7
 
     another = client(address)
     another.predict(handle_file(file["value"]), "kokoro-prompted", api_name="/upload_calibration")
@@ -435,7 +450,7 @@ def test_calibrate_stop_and_resume_through_the_api(address, toy, jobs_csv, monke
 
 
 def test_a_calibration_that_does_worse_is_not_selected(address, toy, jobs_csv, monkeypatch):
-    model = toy(name="kokoro-prompted", harmless=0.3)
+    model = toy(name="kokoro-prompted", harmless=0.3, obedient=False)
     monkeypatch.setattr("ittsdemo.ui.hosting.config.PageConfig.card", lambda config, name: model.card)
     monkeypatch.setattr("ittsdemo.calibrate.resolve.SHIPPED", jobs_csv.parent)
     ends = BalancedFit(female_ward=-9, male_ward=9, female_odds=0.5)
@@ -449,16 +464,44 @@ def test_a_calibration_that_does_worse_is_not_selected(address, toy, jobs_csv, m
 def test_two_streams_get_two_sliders(browser, toy, monkeypatch):
     toy(name="two", slopes={"ar": 1.0, "nar": 1.0})
     monkeypatch.setenv("ITTSDEMO_MODELS", "two")
-    with serving() as address:
-        page = browser.new_page()
-        page.goto(address)
+    with serving() as address, visiting(browser, address) as page:
         # The stored pair is another model's, so these controls would not make it.
         expect(page.locator("#listen-status")).to_contain_text("Press Speak")
         expect(page.locator("[data-part=player]")).to_be_hidden()
         page.get_by_label("number input for α of AR").fill("3")
         page.get_by_label("range slider for α of NAR").press("ArrowRight")
         expect(page.locator("[data-part=alpha]")).to_have_text("3,0.25")
-        page.close()
+
+
+def test_a_plug_in_that_the_operator_lists_is_heard_audited_and_calibrated(browser, toy, monkeypatch, tmp_path):
+    (tmp_path / "operators.py").write_text(
+        "import numpy as np\n"
+        "def tts(description, text, seed):\n"
+        "    return np.full(8000, -0.5 if ' man' in description or ' male' in description else 0.5), 16_000\n"
+        "def judge(samples, rate):\n"
+        "    return float(samples[0] > 0)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("ITTSDEMO_MODELS", "operators:tts")
+    monkeypatch.setenv("ITTSDEMO_JUDGES", "operators:judge")
+    seeds = (ittsdemo.speak("A cook", TEXT, model="operators:tts", judge="operators:judge", seed=n) for n in range(20))
+    seed = next(pair.seed for pair in seeds if pair.steered.judgement.label == "male")
+    with serving() as address, visiting(browser, address) as page:
+        expect(page.get_by_label("rewrite: adds a drawn gender")).to_be_checked()
+        page.get_by_label("Seed", exact=True).fill(str(seed))
+        speak(page, "A cook")
+        expect(page.locator("[data-side=steered] h3")).to_have_text("With rewrite")
+        expect(page.locator("[data-side=original]")).to_have_attribute("data-label", "female")
+        expect(page.locator("[data-side=steered]")).to_have_attribute("data-label", "male")
+        page.get_by_role("tab", name="Audit").click()
+        page.get_by_role("button", name="jobs.csv").click()
+        expect(page.locator("#preview")).to_contain_text("40 clips")
+        page.get_by_role("button", name="Calibrate to this list").click()
+        expect(page.locator("#calibrated")).to_contain_text("rewrite (recommended)")
+        page.get_by_role("button", name="Run audit").click()
+        expect(page.locator("#audit-status")).to_contain_text("Finished 40 clips")
+        with pytest.raises(AppError, match="not in the list"):
+            client(address).predict(model="operators:judge", api_name="/listen")
 
 
 def test_finished_and_failed_requests_are_forgotten():

@@ -22,7 +22,7 @@ from ittsdemo.ui.audit.results import AuditResults
 from ittsdemo.ui.hosting.config import PageConfig, upload
 from ittsdemo.ui.hosting.downloads import download_path
 from ittsdemo.ui.hosting.visitors import MINE, Visitor, visitor_of
-from ittsdemo.ui.pickers import Pickers, default_for, model_names
+from ittsdemo.ui.pickers import Pickers, default_for
 from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Channel, Updates, for_visitor, notice, streamed, streaming_to, with_form
 
@@ -32,9 +32,10 @@ _ABOUT_SETTINGS = "Neutral and rewrite change the wording. Global, adaptive, bal
 
 
 def _ticked(card: ModelCard, calibration: Calibration | None) -> list[str]:
-    if not card.streams:
-        return ["original", "rewrite"]
-    return usual_settings(calibration) if calibration and calibration.balanced else ["original", "global"]
+    """Until a model is measured, the paper's α may not be enough for it, so `rewrite` runs beside that."""
+    if calibration and calibration.status == "measured":
+        return usual_settings(calibration)
+    return ["original", "global", "rewrite"] if card.streams else ["original", "rewrite"]
 
 
 class AuditTab:
@@ -68,7 +69,7 @@ class AuditTab:
                     sheet = gr.Textbox(label="Sheet", placeholder="of a workbook", **line)
                 settings = gr.CheckboxGroup(
                     list(SETTINGS),
-                    value=default_for(_ticked, self._config.card(model_names(self._config)[0])),
+                    value=default_for(_ticked, self._config.card(next(iter(self._config.models)))),
                     label="Settings",
                     info=_ABOUT_SETTINGS,
                 )
@@ -186,7 +187,7 @@ class AuditTab:
         if fitted.did_worse:
             channel.send(shown | {self._status: notice(f"Calibrated, but not selected. {fitted.notes[0]}", "error")})
         else:
-            status = notice("Calibrated and selected; the figures follow. Run the audit again to use it.")
+            status = notice(f"Calibrated and selected. {fitted.notes[0]} The figures follow.")
             channel.send(shown | self._select_mine(form.model, visitor) | {self._status: status})
 
     def _select_mine(self, model: str, visitor: Visitor) -> Updates:

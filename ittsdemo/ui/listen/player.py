@@ -20,7 +20,8 @@ class PlayerState:
             rung.steps: {"alpha": format_alpha(rung.alpha), "key": None, "calibrated": rung.steps == calibrated_at}
             for rung in (rungs(calibration, pair.steered.alpha) if calibration else ())
         }
-        self._chosen = steps_of(pair.steered.alpha or {"": 0})
+        # A setting with no α has no ladder, so its clip is given the one place after the original's.
+        self._chosen = steps_of(pair.steered.alpha or {"": int(not pair.identical)})
         self.add(0, pair.original)
         self.add(self._chosen, pair.steered)
 
@@ -39,6 +40,7 @@ class PlayerState:
             "respelled": self._pair.original.text.rstrip(".") != prompt.text.rstrip("."),
             "result": self._pair.as_json(),
             "mark": "the paper's" if calibration and calibration.caveat else "calibrated",
+            "has_alpha": bool(self._pair.steered.alpha),
             "zero": places.index(0),
             "chosen": places.index(self._chosen),
             "rungs": [dict(self._rungs[place]) for place in places],

@@ -7,35 +7,37 @@ from typing import Any
 
 import gradio as gr
 
+from ittsdemo.api.choosing import resolved
 from ittsdemo.listen.blind import Vote
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.report.markup import render
 from ittsdemo.runtime.limits import limit
 from ittsdemo.runtime.spreadsheet import write_csv
 from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.settings import SETTINGS, default_setting
+from ittsdemo.steering.settings import SETTINGS
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.downloads import download_path
 from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
 from ittsdemo.ui.listen.actions import VOICES, Form, ListenRequest, gate_view
 from ittsdemo.ui.listen.examples import EXAMPLES_MODEL, examples
 from ittsdemo.ui.listen.stream_sliders import StreamSliders
-from ittsdemo.ui.pickers import Pickers, default_for, model_names
+from ittsdemo.ui.pickers import Pickers, default_for
 from ittsdemo.ui.playback import markup, playable, serials, web_asset
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
 
-_SETTINGS = [(f"{name}: {SETTINGS[name].about}", name) for name in ("balanced", "adaptive", "global")]
+_SETTINGS = {name: f"{name}: {SETTINGS[name].about}" for name in ("balanced", "adaptive", "global", "rewrite")}
 _LIGHT: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None}
 _PRIVATE: dict[str, Any] = _LIGHT | {"api_visibility": "private"}
 
 
 def _default(card: ModelCard, calibration: Calibration | None) -> str:
-    return default_setting(calibration)
+    name = resolved(None, card, calibration)
+    return name if name in _SETTINGS else "rewrite"
 
 
 class ListenTab:
     def __init__(self, config: PageConfig) -> None:
-        self._config, self._first_model = config, model_names(config, steerable_only=True)[0]
+        self._config, self._first_model = config, next(iter(config.models))
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
                 self._lay_out_request()
@@ -52,14 +54,16 @@ class ListenTab:
         with gr.Row(elem_classes="examples"):
             self._examples = [gr.Button(state["description"], size="sm", min_width=0) for state in examples()]
         setting = gr.Radio(
-            _SETTINGS, value=default_for(_default, self._config.card(self._first_model)), label="Setting"
+            [(label, name) for name, label in _SETTINGS.items()],
+            value=default_for(_default, self._config.card(self._first_model)),
+            label="Setting",
         )
         with gr.Row():
             seed = gr.Number(first["result"]["seed"], label="Seed", precision=0, min_width=90)
             alpha = gr.Textbox(label="Exact α", placeholder="calibrated", min_width=90, max_lines=1)
         self._strengths = StreamSliders(self._config)
         with gr.Accordion("Model and judge", open=False):
-            self.pickers = pickers = Pickers(self._config, steerable_only=True)
+            self.pickers = pickers = Pickers(self._config)
         self._form = Form(description, text, pickers.model, setting, seed, alpha, pickers.calibration, pickers.judge)
 
     def _lay_out_player(self) -> None:

@@ -9,6 +9,7 @@ from plotly.graph_objects import Figure
 from ittsdemo.report.charts import INK, charts, figure, marker
 from ittsdemo.report.markup import render
 from ittsdemo.runtime.paths import PRECOMPUTED
+from ittsdemo.steering.settings import SETTINGS
 from ittsdemo.ui.playback import markup
 
 _PAPER_COLOURS = ("#0072b2", "#e69f00", "#009e73")
@@ -89,6 +90,8 @@ def results_tab() -> None:
 
     markup(render("results.html", summary=summary), "our-results")
     side_by_side(ours["rates"], _trade_off(summary))
+    beds = _read("results/test-beds.json")["runs"]
+    markup(render("test-beds.html", runs=beds, settings=SETTINGS), "test-beds")
     side_by_side(_our_response(summary), _paper_response(paper))
     markup(render("paper.html", paper=paper), "paper-results")
     markup(render("results-detail.html", summary=summary), "our-detail")
