@@ -48,7 +48,7 @@ class Clip(NamedTuple):
     audio: Audio
     voice: str
     sex: str
-    groups: tuple[str, ...]  # The rows of the result that it counts towards.
+    groups: list[str]  # The rows of the result that it counts towards.
 
 
 def kokoro_clips() -> Iterator[Clip]:
@@ -56,9 +56,9 @@ def kokoro_clips() -> Iterator[Clip]:
     dev_voices = sorted(head.voices)[::2]
     for voice, (text, speed) in product(head.voices, [*product(SHORT_TRANSCRIPTS, SPEEDS), *product(SENTENCES, [1.0])]):
         part = "dev" if voice in dev_voices and text in DEV_TRANSCRIPTS else "test"
-        groups = ("Kokoro, sentences",) if text in SENTENCES else (f"Kokoro, {text}", f"Kokoro, short, {part}")
+        groups = ["Kokoro, sentences"] if text in SENTENCES else [f"Kokoro, {text}", f"Kokoro, short, {part}"]
         if text in SHORT_TRANSCRIPTS and voice not in dev_voices:
-            groups += ("Kokoro, short, test voices",)
+            groups.append("Kokoro, short, test voices")
         yield Clip(decoder.say(text, voice, head.table(voice), speed), voice, published_sex(voice), groups)
 
 
@@ -85,17 +85,17 @@ def piper_clips(voice: str) -> Iterator[Clip]:
         ] + ids["$"]
         inputs = {"input": np.array([sequence]), "input_lengths": np.array([len(sequence)]), "scales": scales}
         audio = Audio(session.run(None, inputs)[0].ravel(), config["audio"]["sample_rate"])
-        yield Clip(audio, voice, PIPER[voice], ("Piper, sentences" if text in SENTENCES else "Piper, short",))
+        yield Clip(audio, voice, PIPER[voice], ["Piper, sentences" if text in SENTENCES else "Piper, short"])
 
 
 def corpus_clips(folder: Path) -> Iterator[Clip]:
     random = np.random.default_rng(0)
     for row in pd.read_csv(folder / "labels.csv", dtype=str).to_dict("records"):
         audio = read_audio(folder / row["file"])
-        yield Clip(audio, row["speaker"], row["sex"], (f"{folder.name}, whole",))
+        yield Clip(audio, row["speaker"], row["sex"], [f"{folder.name}, whole"])
         for seconds in (1, 0.5):
             stretch = Audio(cropped(audio.at(RATE), seconds, random), RATE)
-            yield Clip(stretch, row["speaker"], row["sex"], (f"{folder.name}, {seconds} s",))
+            yield Clip(stretch, row["speaker"], row["sex"], [f"{folder.name}, {seconds} s"])
 
 
 def scored(clips: Iterable[Clip]) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def test_a_long_clip_is_heard_where_it_is_voiced(say):
 
 @pytest.mark.parametrize(
     "hertz",
-    [np.geomspace(150, 120, RATE * 6 // 100), np.linspace(280, 286, RATE // 3)],
+    [np.geomspace(150, 120, RATE // 20), np.linspace(280, 286, RATE // 3)],
     ids=["brief and falling", "high and nearly level"],
 )
 def test_the_vowel_of_a_short_word_is_a_voice(hertz):
