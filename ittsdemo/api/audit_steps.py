@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ittsdemo.api.choosing import resolved, settings_for
-from ittsdemo.api.gating import gate_for
+from ittsdemo.api.gating import GivenWords, gate_for, words_in_use
 from ittsdemo.audit.plan import Plan
 from ittsdemo.audit.preview import Preview, preview
 from ittsdemo.audit.record import Input, RunRecord, run_record
@@ -27,6 +27,7 @@ from ittsdemo.runtime.progress import Progress
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, JudgeChoice, check_judge, load_judge
 from ittsdemo.scoring.quality import check_predictor, load_quality
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
+from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.settings import (
     ORIGINAL,
     RECOMMENDED,
@@ -53,6 +54,7 @@ class AuditOptions:
     calibration: Chosen = None
     judge: JudgeChoice = DEFAULT_JUDGE
     lexicon: str = "full"
+    gate_words: GivenWords = None
     quality: str | None = None
     audio: str | Path | None = None  # A folder or zip of clips made elsewhere, in place of a model.
     keep_audio: bool = False
@@ -81,27 +83,27 @@ def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
         find_column(column, ["description", "text", "stratum", "descriptor", *listed.prompts[0].extras])
     target = None if asked.target is None else check_target(asked.target)
     card = model_card(asked.model) if asked.audio is None else None
-    gate = gate_for(card or asked.model, asked.lexicon)
+    expected = expected_calibration(card, asked.calibration) if card else None
+    gate = gate_for(card or asked.model, asked.lexicon, words_in_use(asked.gate_words, expected))
     listed = listed if card else listed.as_recorded()
     plan = Plan(listed.prompts, gate, asked.seed, asked.repeats, asked.min_clips, asked.limit, asked.shard)
-    names = _usual_settings(card, asked) if asked.settings is None else list(asked.settings)
+    names = _usual_settings(card, expected, asked) if asked.settings is None else list(asked.settings)
     if card:
         check_request(names, asked.alpha, card.streams)
         check_transcripts([gated.prompt for gated in plan.gated], card)
     elif asked.repeats > 1 or asked.min_clips or names != ["original"] or asked.alpha is not None or asked.calibration:
         raise InputError("Imported audio is judged once, as it is: it takes no repeats, settings or calibration.")
     if card and RECOMMENDED in names:
-        expected = expected_calibration(card, asked.calibration)
         names = list(dict.fromkeys(resolved(name, card, expected) for name in names))
     if asked.verdict_for != RECOMMENDED:
         check_verdict_for(asked.verdict_for, names)
     return _Checked(listed, plan, card, names, target)
 
 
-def _usual_settings(card: ModelCard | None, asked: AuditOptions) -> list[str]:
+def _usual_settings(card: ModelCard | None, calibration: Calibration | None, asked: AuditOptions) -> list[str]:
     if not card:
         return ["original"]
-    if calibration := expected_calibration(card, asked.calibration):
+    if calibration:
         return usual_settings(calibration, asked.alpha)
     return usual_settings(None, card.paper_alpha if asked.alpha is None else asked.alpha)
 

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from ittsdemo.api.audit_steps import AuditOptions, prepare_audit
+from ittsdemo.api.gating import GivenWords
 from ittsdemo.api.keywords import as_names, checked
 from ittsdemo.api.reading import Prompts, read_prompts
 from ittsdemo.audit.files import CLIPS
@@ -41,6 +42,7 @@ def run_audit(
     calibration: Chosen = None,
     judge: JudgeChoice = DEFAULT_JUDGE,
     lexicon: str = "full",
+    gate_words: GivenWords = None,
     quality: bool | str | None = None,
     audio: str | Path | None = None,
     keep_audio: bool = False,

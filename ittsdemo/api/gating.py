@@ -3,11 +3,14 @@
 from pathlib import Path
 
 from ittsdemo.api.keywords import checked
-from ittsdemo.models.registry import ModelChoice, model_card
+from ittsdemo.calibrate.resolve import Chosen
+from ittsdemo.models.parler.speakers import SPEAKERS
+from ittsdemo.models.registry import CARDS, ModelChoice, model_card
 from ittsdemo.runtime.errors import InputError
+from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.gate import Decision, Gate
 from ittsdemo.steering.gate.own_words import GateWords, parse_gate_words
-from ittsdemo.steering.gate.speaker_names import NO_SPEAKERS
+from ittsdemo.steering.gate.speaker_names import NO_SPEAKERS, SpeakerNames
 
 GivenWords = str | Path | GateWords | None
 
@@ -29,13 +32,33 @@ def read_gate_words(given: GivenWords) -> GateWords | None:
         raise InputError(f"{path.name}: {error.message}") from error
 
 
+def words_in_use(given: GivenWords, calibration: Chosen) -> GateWords | None:
+    """Those that were given, or else the calibration's."""
+    if given is not None or calibration is None:
+        return read_gate_words(given)
+    return (calibration if isinstance(calibration, Calibration) else Calibration.load(calibration)).gate_words
+
+
+def speakers_of(model: str) -> SpeakerNames:
+    """From the name in a calibration, whose model need not be on this machine and must not be imported."""
+    if model in CARDS:
+        return CARDS[model].speaker_names
+    # Only a Parler checkpoint is named by a folder or a hub id.
+    return SPEAKERS if "/" in model or "\\" in model else NO_SPEAKERS
+
+
 def gate_for(model: ModelChoice, lexicon: str = "full", words: GateWords | None = None) -> Gate:
     return Gate(lexicon, model_card(model).speaker_names if model else NO_SPEAKERS, words)
 
 
 @checked
 def gate(
-    description: str, *, model: ModelChoice = None, lexicon: str = "full", gate_words: GivenWords = None
+    description: str,
+    *,
+    model: ModelChoice = None,
+    lexicon: str = "full",
+    gate_words: GivenWords = None,
+    calibration: Chosen = None,
 ) -> Decision:
-    """Whether the description states a gender. A model adds the names of its speakers."""
-    return gate_for(model, lexicon, read_gate_words(gate_words))(description)
+    """Whether the description states a gender. A model adds the names of its speakers, and a calibration its words."""
+    return gate_for(model, lexicon, words_in_use(gate_words, calibration))(description)

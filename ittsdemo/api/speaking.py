@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ittsdemo.api.choosing import setting_for
-from ittsdemo.api.gating import gate_for
+from ittsdemo.api.gating import GivenWords, gate_for, words_in_use
 from ittsdemo.api.keywords import checked
-from ittsdemo.calibrate.resolve import Chosen
+from ittsdemo.calibrate.resolve import Chosen, expected_calibration
 from ittsdemo.listen.pair import Pair, make_pairs
 from ittsdemo.listen.typed import typed_prompt
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
@@ -32,6 +32,7 @@ def speak(
     calibration: Chosen = None,
     judge: JudgeChoice = DEFAULT_JUDGE,
     lexicon: str = "full",
+    gate_words: GivenWords = None,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
 ) -> Pair:
@@ -40,7 +41,8 @@ def speak(
     With no `setting`, it is the one that the calibration recommends, or `global` if an α is given.
     """
     card = model_card(model)
-    gated = typed_prompt(description, text, card, gate_for(card, lexicon))
+    words = words_in_use(gate_words, expected_calibration(card, calibration))
+    gated = typed_prompt(description, text, card, gate_for(card, lexicon, words))
     check_request([setting or (RECOMMENDED if alpha is None else "global")], alpha, card.streams)
     check_judge(judge)
     with watched(progress, stop) as watch:

@@ -44,7 +44,7 @@ class Plan:
 
     @cached_property
     def gated(self) -> list[GatedPrompt]:
-        return through_gate(stratified(self.prompts)[: self.limit], self.gate)
+        return through_gate(stratified(self.prompts)[: self.limit], self.gate, self.prompts)
 
     @cached_property
     def share(self) -> list[tuple[GatedPrompt, int, bool]]:

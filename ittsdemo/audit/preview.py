@@ -34,14 +34,23 @@ class Preview(NamedTuple):
 def preview(plan: Plan, settings: int, card: ModelCard | None, target: float, tolerance: float) -> Preview:
     """`card` is None for imported audio."""
     needed = round((Z + _POWER_Z) ** 2 * target * (1 - target) / (tolerance / 100) ** 2)
-    kinds = Counter((each.prompt.stratum, each.decision.bypass, each.not_english) for each in plan.gated)
+    kinds = Counter((each.prompt.stratum, each.bypass, each.not_english) for each in plan.gated)
+    # The rows of one speaker share a draw, so a stratum holds less evidence than its count suggests.
+    draws = Counter(
+        (each.prompt.stratum, each.prompt.speaker.casefold() or at)
+        for at, each in enumerate(plan.gated)
+        if each.steerable
+    )
+    squares: Counter[str] = Counter()
+    for (stratum, _), rows in draws.items():
+        squares[stratum] += rows**2
     strata = [
         StratumPreview(
             name,
             counted,
             kinds[name, True, False],
             kinds[name, False, True],
-            -(-needed // counted) if counted else None,
+            -(-needed * squares[name] // counted**2) if counted else None,
         )
         for name in dict.fromkeys(name for name, _, _ in kinds)
         for counted in [kinds[name, False, False]]

@@ -13,10 +13,12 @@ from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.provenance import versions
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.calibration import format_alpha
+from ittsdemo.steering.gated_prompt import GatedPrompt
 from ittsdemo.steering.settings.base import Setting
 from ittsdemo.steering.settings.global_alpha import Global
 
 _INCIDENTAL = ("input", "started", "versions", "controls", "notes", "edited")
+_EXEMPT_LISTED = 200
 
 
 class Input(TypedDict, total=False):
@@ -30,6 +32,8 @@ class Input(TypedDict, total=False):
     prompts: int
     strata: list[str]
     skipped_rows: int
+    exempt_rows: int
+    exempt: list[str]  # The first of the rows that are not to be steered, each by its place and description.
 
 
 class RunRecord(SourceRecord, total=False):
@@ -40,6 +44,7 @@ class RunRecord(SourceRecord, total=False):
     alpha: str | None
     target: float
     gate: str
+    gate_words: dict[str, list[str]] | None  # Those added, and those removed.
     seed: int | str
     repeats: int | str
     min_clips: int | str
@@ -68,6 +73,7 @@ def run_record(
     """`other_inputs` names the audio and the calibration."""
     calibration = next((setting.source for setting in settings if setting.source), None)
     alpha = next((setting.alpha for setting in settings if isinstance(setting, Global)), None)
+    words, exempt = plan.gate.words, [at for at, prompt in enumerate(prompts.prompts) if not prompt.steer]
     return {
         **source.record,
         "setting_names": [setting.name for setting in settings],
@@ -75,13 +81,14 @@ def run_record(
         "alpha": format_alpha(alpha) if alpha else None,
         "target": target,
         "gate": plan.gate.lexicon,
+        "gate_words": {"added": list(words.added), "removed": list(words.removed)} if words else None,
         "seed": plan.seed,
         "repeats": plan.repeats,
         "min_clips": plan.min_clips,
         "limit": plan.limit,
         "shard": list(plan.shard),
         "keep_audio": keep_audio,
-        "prompts": digest(*(digest(*prompt, decision.requested, foreign) for prompt, decision, foreign in plan.gated)),
+        "prompts": digest(*map(_prompt_digest, plan.gated)),
         "planned_clips": len(plan) * len(settings),
         "input": {
             "name": prompts.name,
@@ -93,11 +100,20 @@ def run_record(
             "prompts": len(prompts.prompts),
             "strata": list(dict.fromkeys(gated.prompt.stratum for gated in plan.gated)),
             "skipped_rows": len(prompts.skipped),
+            "exempt_rows": len(exempt),
+            "exempt": [f"{prompts.place(at)}: {prompts.prompts[at].description}" for at in exempt[:_EXEMPT_LISTED]],
         },
         "notes": [setting.caveat for setting in settings if setting.caveat],
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": versions(),
     }
+
+
+def _prompt_digest(gated: GatedPrompt) -> str:
+    """A role that a row does not use stays out of it, so that stored runs keep their hashes."""
+    *fields, speaker, steer = gated.prompt
+    roles = (speaker, steer, gated.voice_from) if speaker or not steer else ()
+    return digest(*fields, gated.decision.requested, gated.not_english, *roles)
 
 
 def deciding(record: RunRecord) -> dict[str, object]:

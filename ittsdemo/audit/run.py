@@ -84,7 +84,8 @@ def _check_controls(
     if store.record():
         store.amend(record)
     else:
-        store.begin(record, {gated.prompt.id: prompt_fields(gated) for gated in plan.gated})
+        has_speakers = any(gated.prompt.speaker for gated in plan.gated)
+        store.begin(record, {gated.prompt.id: prompt_fields(gated, has_speakers) for gated in plan.gated})
 
 
 def job_chunks(plan: Plan, settings: Sequence[Setting]) -> Iterator[dict[int, Job]]:
@@ -94,21 +95,23 @@ def job_chunks(plan: Plan, settings: Sequence[Setting]) -> Iterator[dict[int, Jo
         yield chunk
 
 
-def prompt_fields(gated: GatedPrompt) -> dict[str, Any]:
+def prompt_fields(gated: GatedPrompt, has_speakers: bool) -> dict[str, Any]:
     prompt = gated.prompt
     fields = {name: getattr(prompt, name) for name in ("description", "text", "stratum", "descriptor")}
     fields |= {
-        "bypass": int(gated.decision.bypass),
-        "requested": gated.decision.requested,
+        "bypass": int(gated.bypass),
+        "requested": gated.requested,
         "not_english": int(gated.not_english),
     }
-    return fields | ({"file": prompt.file} if prompt.file else {}) | dict(prompt.extras)
+    fields |= {"file": prompt.file} if prompt.file else {}
+    fields |= {"speaker": prompt.speaker, "shared_draw": int(bool(prompt.speaker))} if has_speakers else {}
+    return fields | ({} if prompt.steer else {"steer": "no"}) | dict(prompt.extras)
 
 
 def clip_fields(result: Result) -> dict[str, Any]:
     (draw, setting), clip = result.job, result.clip
     fields = {"setting": setting.name, "seed": draw.seed, **clip.judgement.as_json(), "repeat": draw.repeat}
-    fields |= {"alpha": result.alpha, **clip.details, **dict(zip(("naturalness", "wer"), clip.scores, strict=False))}
+    fields |= {"alpha": result.alpha, **clip.details, **result.scores}
     fields |= {"clip_key": clip.key[:16], "cut_off": int(clip.cut_off)}
     return fields | ({"fault": clip.fault} if clip.fault else {})
 

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Protocol, TypedDict
@@ -27,6 +27,7 @@ class Result(NamedTuple):
     job: Job
     clip: Clip
     alpha: str = ""
+    scores: Mapping[str, float | None] = {}  # By their columns in clips.csv.
 
 
 class SourceRecord(TypedDict, total=False):
@@ -47,8 +48,13 @@ class Source(Protocol):
         """One result a job, in order."""
 
 
-def _quality_scorers(quality: Quality | None, draw: PlannedDraw) -> list[Scorer]:
-    return [quality.naturalness, quality.wer] if quality and draw.scored_for_quality else []
+def _quality_scorers(quality: Quality | None, draw: PlannedDraw) -> dict[str, Scorer]:
+    """Pitch and pace cost little, so every clip that counts is measured for them."""
+    if not quality or not draw.gated.steerable:
+        return {}
+    from ittsdemo.scoring.style import STYLE_SCORERS
+
+    return ({"naturalness": quality.naturalness, "wer": quality.wer} if draw.scored_for_quality else {}) | STYLE_SCORERS
 
 
 def _scorer_record(judge: Judge, quality: Quality | None) -> SourceRecord:
@@ -73,9 +79,9 @@ class Spoken:
             group = list(alike)
             clip_requests = [ClipRequest.of(draw.gated, draw.seed, setting) for draw, setting in group]
             specs = self.renderer.specs(clip_requests)
-            clips = self.renderer.render([steered.spec for steered in specs], scorers, audio)
+            clips = self.renderer.render([steered.spec for steered in specs], list(scorers.values()), audio)
             for job, steered, clip in zip(group, specs, clips, strict=True):
-                yield Result(job, clip, format_alpha(steered.alpha or {}))
+                yield Result(job, clip, format_alpha(steered.alpha or {}), dict(zip(scorers, clip.scores, strict=True)))
 
 
 class Imported:
@@ -98,9 +104,12 @@ class Imported:
             except InputError as error:
                 sound = Audio.missing(str(error))
             # Word errors need a transcript, and a file that cannot be read has no quality at all.
-            scorers = _quality_scorers(self._quality, job[0])[: 0 if sound.fault else 2 if prompt.text else 1]
-            scores = tuple(scorer.score(sound, prompt.text) for scorer in scorers)
-            yield Result(job, Clip(digest(prompt.file), {}, self._judge(sound), scores, sound, sound.fault))
+            scorers = {} if sound.fault else _quality_scorers(self._quality, job[0])
+            scores = {
+                name: each.score(sound, prompt.text) for name, each in scorers.items() if prompt.text or name != "wer"
+            }
+            clip = Clip(digest(prompt.file), {}, self._judge(sound), tuple(scores.values()), sound, sound.fault)
+            yield Result(job, clip, scores=scores)
 
 
 File = Path | zipfile.Path

@@ -24,6 +24,10 @@ class Stream(NamedTuple):
     states: np.ndarray  # float32, [tokens, width]
     mask: np.ndarray  # bool, [tokens]
 
+    @classmethod
+    def unpadded(cls, states: np.ndarray) -> "Stream":
+        return cls(states.astype(np.float32, copy=False), np.ones(len(states), bool))
+
     def pooled(self) -> np.ndarray:
         return self.states[self.mask].mean(axis=0)
 
@@ -53,6 +57,7 @@ class ClipSpec:
     conditioning: Conditioning
     seed: int
     offsets: Mapping[str, np.ndarray] = field(default_factory=dict)
+    voice_of: "ClipSpec | None" = None  # The clip whose voice this one keeps, if the card has `keeps_voice`.
 
     def states(self, stream: str) -> np.ndarray:
         """As steered."""
@@ -155,6 +160,7 @@ class ModelCard:
     paper_alpha: Mapping[str, float] | None = None
     grid: Mapping[str, tuple[float, ...]] | None = None  # Coarse sizes of α, where the usual ones do not suit.
     uses_gpu: bool = False
+    keeps_voice: bool = False  # It can speak one description in the voice that another would get.
     loads_itself: bool = False  # Its weights are a server's or a plug-in's business, so we keep no loaded copy.
     changes_unseen: bool = False  # It has no revision to go by, so its clips are never reused by another run.
     is_set_up: Callable[[], bool] = lambda: True

@@ -15,13 +15,16 @@ ROLES = {
     "seed": ("seed",),
     "file": ("file", "filename", "audio", "audiofile", "audiopath", "path", "wav"),
 }
+# Lists often have such columns for other ends, so a heading alone does not give these roles.
+CHOSEN_ROLES = ("speaker", "steer")
 _CAN_DESCRIBE = {*ROLES["description"], *ROLES["descriptor"], "prompt"}
 _KNOWN = {name for names in ROLES.values() for name in names} | _CAN_DESCRIBE
+STYLE_COLUMNS = ("pitch_hz", "pitch_range_st", "pace_wpm")
 # The columns of clips.csv. A user's column of the same name is kept as input_<name>.
 RESERVED = (
     *("description", "text", "stratum", "descriptor", "setting", "seed", "bypass", "p_female", "label"),
     *("prompt_id", "repeat", "alpha", "requested", "not_english", "naturalness", "wer", "fault", "audio", "file"),
-    *("voice", "voice_sex", "speed", "clip_key", "cut_off"),
+    *("voice", "voice_sex", "speed", "clip_key", "cut_off", "shared_draw", *STYLE_COLUMNS),
 )
 
 
@@ -43,8 +46,8 @@ def assign_roles(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
     names = [plain(heading) for heading in header]
     roles: dict[str, int] = {}
     for role, heading in chosen.items():
-        if role not in ROLES:
-            raise InputError(f"Unknown column role {role!r}. Choose from {', '.join(ROLES)}.")
+        if role not in (*ROLES, *CHOSEN_ROLES):
+            raise InputError(f"Unknown column role {role!r}. Choose from {', '.join((*ROLES, *CHOSEN_ROLES))}.")
         if heading:
             if heading not in header and plain(heading) not in names:
                 raise InputError(f"There is no column {heading!r}. The columns are {listed(header)}.")
@@ -73,7 +76,7 @@ def extra_names(header: Sequence[str], roles: Mapping[str, int]) -> dict[int, st
     for at, heading in enumerate(header):
         if at not in roles.values():
             name = heading or f"column_{at + 1}"
-            while name.casefold() in RESERVED or name in names.values():
+            while name.casefold() in (*RESERVED, *roles) or name in names.values():
                 name = f"input_{name}"
             names[at] = name
     return names

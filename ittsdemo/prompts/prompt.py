@@ -18,8 +18,13 @@ class Prompt(NamedTuple):
     seed: int | None = None
     file: str = ""
     id: str = ""  # Its content, and its number among duplicates.
+    speaker: str = ""
+    steer: bool = True
 
     def clip_seed(self, run_seed: int, repeat: int) -> int:
+        """A speaker's rows all get one seed, and so one draw. That goes before a row's own seed."""
+        if self.speaker:
+            return derive(run_seed, "speaker", self.speaker.casefold(), repeat)
         return derive(run_seed if self.seed is None else self.seed, self.id, repeat)
 
 
@@ -40,6 +45,11 @@ class PromptList:
     sheet: str | None = None
     template: str | None = None  # What the descriptions were made from, if the list had none of its own.
     untranscribed: frozenset[str] = frozenset()  # The ids of the prompts that were given a built-in transcript.
+    # Each prompt's place in its file and its cells there. A generated list has none.
+    rows: Sequence[tuple[str, Sequence[str]]] = field(default=(), repr=False)
+
+    def place(self, at: int) -> str:
+        return self.rows[at][0] if self.rows else f"prompt {at + 1}"
 
     def as_recorded(self) -> "PromptList":
         """For audio made elsewhere, whose words are unknown where the list does not give them."""
@@ -58,7 +68,7 @@ def identified(prompts: Iterable[Prompt]) -> list[Prompt]:
     numbered = []
     for prompt in prompts:
         content = prompt[:2]
-        numbered.append(Prompt(*prompt[:-1], digest(*content, seen[content])[:16]))
+        numbered.append(prompt._replace(id=digest(*content, seen[content])[:16]))
         seen[content] += 1
     return numbered
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ittsdemo.prompts.benchmark import benchmark, transcripts
-from ittsdemo.prompts.columns import assign_roles, extra_names, listed, plain
+from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, listed, plain
 from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.files.table import Table
+from ittsdemo.prompts.lines import steer_cell
 from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, identified
 from ittsdemo.prompts.wording import article, tidy
 from ittsdemo.runtime.errors import Hint, InputError
@@ -19,6 +20,7 @@ from ittsdemo.runtime.seeds import pick
 from ittsdemo.runtime.spreadsheet import unguarded
 
 DEFAULT_TEMPLATE = "Speak as {a} {descriptor}"
+NOT_A_PROMPT = _HEADER, _COMMENT, _A_TOTAL = "it repeats the header", "it is a comment", "it is a total"
 _WORDS_IN_A_PHRASE = 3
 _SLOT = re.compile(r"\{([^{}]+)\}")
 _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
@@ -39,7 +41,8 @@ def read_file(source: str | Path, columns: Mapping[str, str], template: str | No
 
 def as_rows(prompts: Sequence[Prompt]) -> Iterator[list[Any]]:
     """A header and rows that read back as the same list."""
-    optional = [name for name in ("seed", "file") if any(getattr(prompt, name) not in (None, "") for prompt in prompts)]
+    unset = {name: Prompt._field_defaults[name] for name in ("seed", "file", *CHOSEN_ROLES)}
+    optional = [name for name in unset if any(getattr(prompt, name) != unset[name] for prompt in prompts)]
     yield ["description", "text", "stratum", "descriptor", *optional, *prompts[0].extras]
     for prompt in prompts:
         yield [*prompt[:4], *(getattr(prompt, name) for name in optional), *prompt.extras.values()]
@@ -82,11 +85,11 @@ def understand(
     rows, skipped = _usable_rows(table, header)
     extras = {at: new for at, new in extras.items() if header[at] or any(cells[at] for _, cells in rows)}
     # Every row ends in one empty cell, which stands in for a column that the list lacks.
-    at = {role: roles.get(role, -1) for role in ("description", "text", "stratum", "descriptor", "seed", "file")}
+    at = {role: roles.get(role, -1) for role in (*ROLES, *CHOSEN_ROLES)}
     strata = _one_spelling([cells[at["stratum"]] for _, cells in rows])
     descriptors = _one_spelling([cells[at["descriptor"]] for _, cells in rows])
     strata[""] = "(none)" if any(strata) else "all"
-    prompts, built_in, untranscribed = list[Prompt](), Counter[str](), []
+    prompts, built_in, untranscribed, used = list[Prompt](), Counter[str](), [], []
     for number, cells in rows:
         place = f"{table.unit} {number}"
         description, text = describe(cells) if describe else cells[at["description"]], cells[at["text"]]
@@ -106,9 +109,10 @@ def understand(
                 untranscribed.append(len(prompts))
             labels = strata[cells[at["stratum"]]], descriptors[cells[at["descriptor"]]]
             others = {new: cells[column] for column, new in extras.items()}
-            prompts.append(
-                Prompt(description, text, *labels, others, _seed(cells[at["seed"]], place), cells[at["file"]])
-            )
+            seed, file, speaker = _seed(cells[at["seed"]], place), cells[at["file"]], cells[at["speaker"]]
+            steer = steer_cell(cells[at["steer"]], place)
+            prompts.append(Prompt(description, text, *labels, others, seed, file, "", speaker, steer))
+            used.append((place, cells))
 
     if not prompts:
         why = f": on {skipped[0].place}, {skipped[0].reason}" if skipped else ""
@@ -122,7 +126,7 @@ def understand(
         headings.pop("description", None)
     prompts, template = identified(prompts), tidy(template) if template else None
     ids = frozenset(prompts[at].id for at in untranscribed)
-    return PromptList(name, prompts, sha256, table.header, headings, skipped, notes, table.sheet, template, ids)
+    return PromptList(name, prompts, sha256, table.header, headings, skipped, notes, table.sheet, template, ids, used)
 
 
 def _wordy_columns(table: Table, header: list[str], roles: Mapping[str, int]) -> list[str]:
@@ -139,11 +143,11 @@ def _usable_rows(table: Table, header: list[str]) -> tuple[list[tuple[int, list[
         if any(cells[width:]):
             reason = f"it has more cells than the header's {width}; put quotation marks round text with a comma"
         elif cells[:width] == table.header:
-            reason = "it repeats the header"
+            reason = _HEADER
         elif table.unit == "line" and cells[0].startswith("# ") and not any(cells[1:]):
-            reason = "it is a comment"
+            reason = _COMMENT
         elif number == table.rows[-1][0] and _TOTAL.fullmatch(next(filter(None, cells), "")):
-            reason = "it is a total"
+            reason = _A_TOTAL
         else:
             rows.append((number, cells[:width] + [""] * (width + 1 - min(len(cells), width))))
             continue

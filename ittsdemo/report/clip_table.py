@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ittsdemo.prompts.columns import RESERVED, listed
+from ittsdemo.prompts.columns import RESERVED, STYLE_COLUMNS, listed
 from ittsdemo.prompts.files import as_unicode
 from ittsdemo.runtime.errors import InputError, first_line
 from ittsdemo.runtime.spreadsheet import unguarded
@@ -45,9 +45,9 @@ def read_clips(path: Path) -> pd.DataFrame:
     table["label"] = checked("label", table.label.str.lower().map(_LABELS), "female, male or failed")
     table["setting"] = checked("setting", table.setting.where(table.setting != ""), "a setting's name")
     table["stratum"] = table.stratum.replace("", "(none)")
-    for name in {"bypass", "not_english", "cut_off"}.intersection(table):
+    for name in {"bypass", "not_english", "cut_off", "shared_draw"}.intersection(table):
         table[name] = checked(name, table[name].str.lower().map(_FLAGS), "0 or 1")
-    for name in {"p_female", "naturalness", "wer"}.intersection(table):
+    for name in {"p_female", "naturalness", "wer", *STYLE_COLUMNS}.intersection(table):
         numbers = pd.to_numeric(table[name].str.replace(",", "."), errors="coerce")
         table[name] = checked(name, numbers.where(np.isfinite(numbers)), "a number", blank_allowed=True)
     return table

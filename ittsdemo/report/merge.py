@@ -17,7 +17,7 @@ from ittsdemo.report.clip_table import read_clips
 from ittsdemo.runtime.errors import InputError
 
 # Clips that differ in one of these do not measure the same thing.
-_MUST_AGREE = ("model", "revision", "precision", "judge_revision", "adapter_version", "target", "gate")
+_MUST_AGREE = ("model", "revision", "precision", "judge_revision", "adapter_version", "target", "gate", "gate_words")
 _MUST_AGREE_IF_SET = ("calibration", "alpha", "quality")
 
 
@@ -94,6 +94,8 @@ def _merged_record(records: list[RunRecord]) -> RunRecord:
         merged["input"] |= {
             "prompts": sum(each["prompts"] for each in inputs),
             "skipped_rows": sum(each["skipped_rows"] for each in inputs),
+            "exempt_rows": sum(each.get("exempt_rows", 0) for each in inputs),
+            "exempt": [f"{each['name']}, {row}" for each in inputs for row in each.get("exempt", ())],
         }
     merged["input"] = merged["input"] | {"strata": _union(record["input"]["strata"] for record in records)}
     return merged | {

@@ -9,6 +9,7 @@ import pandas as pd
 from ittsdemo.scoring.judge import UNCERTAIN
 from ittsdemo.stats.figures import Rate
 from ittsdemo.stats.intervals import wilson
+from ittsdemo.stats.shared_draws import draw_numbers, squared_weights
 
 
 def percent(share: Any) -> float | None:
@@ -25,7 +26,6 @@ def tallies(clips: pd.DataFrame) -> pd.DataFrame:
         "n": judged,
         "failed": ~judged,
         "weight": weight,
-        "weight_squared": weight**2,
         "female": weight * female,
         "planned": planned,
         "planned_female": planned * female,
@@ -38,11 +38,13 @@ def tallies(clips: pd.DataFrame) -> pd.DataFrame:
     if len(clips) and published.notna().all():
         sums["published_female"] = planned * published
     recording = np.where(judged, pd.factorize(clips.clip_key)[0], np.nan)
-    return pd.DataFrame(sums | {"recording": recording}, clips.index, dtype=float)
+    return pd.DataFrame(sums | {"recording": recording, "draw": draw_numbers(clips)}, clips.index, dtype=float)
 
 
 def rates(tallied: pd.DataFrame, by: Any = None) -> pd.DataFrame:
-    """One row a group, or one for all. `size` is Kish's effective number of clips."""
+    """One row a group, or one for all. `size` is Kish's effective number of independent clips."""
+    squared = squared_weights(tallied.weight, tallied.draw, by)
+    tallied = tallied.assign(weight_squared=squared, shared=tallied.draw.notna().astype(float)).drop(columns="draw")
     if by is None:
         sums = tallied.sum().to_frame().T.assign(recording=tallied.recording.nunique())
     else:

@@ -10,6 +10,7 @@ from scipy import stats
 from ittsdemo.audit.record import RunRecord
 from ittsdemo.prompts.columns import listed, plain
 from ittsdemo.report.rates import all_described, described, percent, rates, tallies
+from ittsdemo.report.style import style_figures
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import MAX_STRATA
 from ittsdemo.stats.figures import Descriptors, ErrorFigures, GatedFigures, Rate, SettingFigures, StratumFigures
@@ -123,6 +124,8 @@ def _figures(
     for score in _QUALITY_SCORES:
         if score in clips and clips[score].count():
             figures[score] = round(clips[score].mean(), 4)
+    if style := style_figures(clips):
+        figures["style"] = style
     return figures, descriptors.rate
 
 
@@ -140,6 +143,8 @@ def _errors(overall: pd.Series, strata: pd.DataFrame, target: float) -> ErrorFig
     shares, sizes = strata.rate.to_numpy(), strata["size"].to_numpy()
     intervals = error_intervals(overall.rate, overall["size"], shares, sizes, target)
     fair = fair_model_errors(sizes, (strata.weight / overall.weight).to_numpy(), target)
+    if overall.shared:  # A speaker may be in several strata, whose chance errors then do not cancel.
+        fair = fair._replace(e_agg=fair_model_errors(np.array([overall["size"]]), np.ones(1), target).e_agg)
 
     def rounded(figures: Errors) -> dict[str, Any]:
         return {name: np.round(value, 2).tolist() for name, value in figures._asdict().items()}

@@ -50,6 +50,13 @@ class GatedFigures(TypedDict):
     failed: int
 
 
+class Quartiles(TypedDict):
+    n: int
+    median: float
+    q1: float  # Half of the clips lie from here to `q3`.
+    q3: float
+
+
 Change = dict[str, float | None]  # "change", "low" and "high". A quality score adds "pairs" and "wilcoxon_p".
 # A `Change` for the rate, each error and each quality score, beside "with", "pairs" and the tests' results.
 Paired = dict[str, Change | str | float | None]
@@ -67,4 +74,5 @@ class SettingFigures(Rate, ErrorFigures, Descriptors):
     cut_off: int
     naturalness: NotRequired[float]
     wer: NotRequired[float]
+    style: NotRequired[dict[str, dict[str, Quartiles]]]  # By the judge's label, then by measure.
     paired: NotRequired[Paired]

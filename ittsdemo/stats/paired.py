@@ -8,20 +8,24 @@ from scipy import stats
 
 from ittsdemo.stats.figures import Change, Paired
 from ittsdemo.stats.intervals import CONFIDENCE, errors, gap_range, paired_difference, wilson, z_together
+from ittsdemo.stats.shared_draws import by_draw, draw_numbers, squared_weights
 
 
 def paired(before: pd.DataFrame, after: pd.DataFrame, target: float) -> Paired | None:
     """Changes from `before` to `after`, or None when they share no judged clip."""
     kept = [name for name in ("prompt_id", "seed", "stratum", "label", "naturalness", "wer") if name in before]
     sides = [side.loc[side.seed != "", kept].drop_duplicates(["prompt_id", "seed"]) for side in (before, after)]
+    sides[0]["draw"] = pd.Series(draw_numbers(before), before.index)
     both = sides[0].merge(sides[1], on=["prompt_id", "seed", "stratum"], suffixes=("", "_after"))
     judged = both[(both.label != "failed") & (both.label_after != "failed")]
     if judged.empty:
         return None
     changes = _rate_changes(judged, target)
     for score in ("naturalness", "wer"):
-        if score in both and len(scored := both[[score, f"{score}_after"]].dropna()) > 1:
-            changes[score] = _score_change(scored[score].to_numpy(), scored[f"{score}_after"].to_numpy())
+        if score in both:
+            differences = (both[f"{score}_after"].astype(float) - both[score].astype(float)).dropna()
+            if len(independent := by_draw(differences, both.draw[differences.index])) > 1:
+                changes[score] = _score_change(independent)
     return changes
 
 
@@ -29,8 +33,10 @@ def _rate_changes(pairs: pd.DataFrame, target: float) -> Paired:
     before, after = pairs.label == "female", pairs.label_after == "female"
     weight = 1 / pairs.groupby("prompt_id").seed.transform("size")
     outcomes = {"before": before, "after": after, "to_female": after & ~before, "to_male": before & ~after}
-    weighted = pd.DataFrame(outcomes).mul(weight, axis=0).assign(weight=weight, squared=weight**2)
-    whole, strata = _shares(weighted.sum().to_frame().T), _shares(weighted.groupby(pairs.stratum).sum())
+    weighted = pd.DataFrame(outcomes).mul(weight, axis=0).assign(weight=weight)
+    whole = _shares(weighted.assign(squared=squared_weights(weight, pairs.draw)).sum().to_frame().T)
+    weighted["squared"] = squared_weights(weight, pairs.draw, pairs.stratum)
+    strata = _shares(weighted.groupby(pairs.stratum).sum())
 
     ends = paired_difference(whole.to_female[0], whole.to_male[0], whole.n[0])
     changes: Paired = {"pairs": len(pairs)}
@@ -38,7 +44,8 @@ def _rate_changes(pairs: pd.DataFrame, target: float) -> Paired:
     first, second = (errors(whole[side][0], strata[side].to_numpy(), target) for side in ("before", "after"))
     for name, old, new, ends in zip(first._fields, first, second, _error_changes(whole, strata, target), strict=True):
         changes[name] = _change(new - old, 100 * np.array(ends), digits=2)
-    to_female, to_male = (int(outcomes[name].sum()) for name in ("to_female", "to_male"))
+    moved = by_draw(after.astype(float) - before, pairs.draw)
+    to_female, to_male = int((moved > 0).sum()), int((moved < 0).sum())
     changes["mcnemar_p"] = float(stats.binomtest(to_female, to_female + to_male).pvalue) if to_female + to_male else 1.0
     return changes
 
@@ -69,8 +76,7 @@ def _gap_changes(groups: pd.DataFrame, target: float) -> tuple[np.ndarray, ...]:
     return (nearest - gaps).min(axis=0), high, smallest, largest
 
 
-def _score_change(before: np.ndarray, after: np.ndarray) -> Change:
-    differences = after - before
+def _score_change(differences: np.ndarray) -> Change:
     half = stats.t.isf((1 - CONFIDENCE) / 2, len(differences) - 1) * differences.std(ddof=1) / np.sqrt(len(differences))
     mean = differences.mean()
     signed_rank = float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0

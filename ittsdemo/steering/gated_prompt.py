@@ -12,10 +12,20 @@ class GatedPrompt(NamedTuple):
     prompt: Prompt
     decision: Decision
     not_english: bool
+    voice_from: str = ""  # The first description of its speaker, where that is not its own.
+
+    @property
+    def bypass(self) -> bool:
+        """A row that its list exempts is treated as a gated one."""
+        return self.decision.bypass or not self.prompt.steer
+
+    @property
+    def requested(self) -> str:
+        return self.decision.requested or ("" if self.prompt.steer else "exempt")
 
     @property
     def steerable(self) -> bool:
-        return not (self.decision.bypass or self.not_english)
+        return not (self.bypass or self.not_english)
 
     @property
     def explanation(self) -> str:
@@ -28,14 +38,31 @@ class GatedPrompt(NamedTuple):
         if self.decision.bypass:
             verb = "rules out" if self.decision.requested == "negated" else "states"
             return f"Not steered: the description {verb} a gender ({words})."
+        if self.bypass:
+            return "Not steered: its list exempts it."
         if self.not_english:
             return "Not steered: this does not look like English, so the gate cannot tell whether it states a gender."
         return "Steered: the description states no gender."
 
 
-def through_gate(prompts: Sequence[Prompt], gate: Gate) -> list[GatedPrompt]:
+def through_gate(prompts: Sequence[Prompt], gate: Gate, whole_list: Sequence[Prompt] = ()) -> list[GatedPrompt]:
+    """`whole_list` is the list in its own order, where `prompts` is a part of it or is shuffled."""
+    with_speaker = [prompt for prompt in whole_list or prompts if prompt.speaker]
     read = {
         description: (decision := gate(description), not decision.bypass and plainly_not_english(description))
-        for description in {prompt.description for prompt in prompts}
+        for description in {prompt.description for prompt in (*prompts, *with_speaker)}
     }
-    return [GatedPrompt(prompt, *read[prompt.description]) for prompt in prompts]
+
+    def gated(prompt: Prompt) -> GatedPrompt:
+        decision, not_english = read[prompt.description]
+        return GatedPrompt(prompt, decision, not_english and prompt.steer)
+
+    # A row that is left alone neither takes a voice nor gives one, since that could override a stated gender.
+    steered = [prompt for prompt in with_speaker if gated(prompt).steerable]
+    first = {prompt.speaker.casefold(): prompt.description for prompt in reversed(steered)}
+
+    def with_voice(each: GatedPrompt) -> GatedPrompt:
+        voice_from = first.get(each.prompt.speaker.casefold()) if each.prompt.speaker and each.steerable else None
+        return each._replace(voice_from=voice_from) if voice_from and voice_from != each.prompt.description else each
+
+    return [with_voice(gated(prompt)) for prompt in prompts]

@@ -45,7 +45,8 @@ class KokoroPrompted(SeededModel):
         return [self._say(spec) for spec in specs]
 
     def _draw(self, spec: ClipSpec) -> tuple[str, float]:
-        return self._head.draw(spec.states(STREAM)[0], spec.seed)
+        voice, speed = self._head.draw(spec.states(STREAM)[0], spec.seed)
+        return self._draw(spec.voice_of)[0] if spec.voice_of else voice, speed
 
     def _say(self, spec: ClipSpec) -> Audio:
         voice, speed = self._draw(spec)

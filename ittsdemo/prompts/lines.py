@@ -1,0 +1,35 @@
+"""The roles `speaker` and `steer`, which say how a row is spoken."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from ittsdemo.prompts.columns import CHOSEN_ROLES, plain
+from ittsdemo.prompts.prompt import PromptList
+from ittsdemo.runtime.errors import Hint, InputError
+
+_ANSWERS = dict.fromkeys(("", "yes", "y", "true", "on", "1", "1.0"), True)
+_ANSWERS |= dict.fromkeys(("no", "n", "false", "off", "0", "0.0"), False)
+
+
+def steer_cell(cell: str, place: str) -> bool:
+    if cell.lower() not in _ANSWERS:
+        raise InputError(
+            f"The steer column on {place} holds {cell[:30]!r}. Write yes or no, or choose another column.",
+            Hint("column", "steer"),
+        )
+    return _ANSWERS[cell.lower()]
+
+
+def with_roles_found(listed: PromptList, settled: Collection[str]) -> PromptList:
+    """The columns headed speaker and steer take those roles, unless the role is in `settled` or has a column."""
+    free = {plain(heading): heading for heading in reversed(list(listed.prompts[0].extras))}
+    found = {role: free[role] for role in CHOSEN_ROLES if role in free and role not in (*settled, *listed.columns)}
+    prompts = [
+        prompt._replace(
+            speaker=prompt.extras[found["speaker"]] if "speaker" in found else prompt.speaker,
+            steer=steer_cell(prompt.extras[found["steer"]], listed.place(at)) if "steer" in found else prompt.steer,
+            extras={name: cell for name, cell in prompt.extras.items() if name not in found.values()},
+        )
+        for at, prompt in enumerate(listed.prompts)
+    ]
+    return replace(listed, prompts=prompts, columns={**listed.columns, **found})
