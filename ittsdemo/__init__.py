@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from ittsdemo.api.reading import read_prompts as read_prompts
     from ittsdemo.api.speaking import judge as judge
     from ittsdemo.api.speaking import speak as speak
+    from ittsdemo.api.steering import Steerer as Steerer
+    from ittsdemo.api.synthesizing import synthesize as synthesize
     from ittsdemo.report.findings import Findings as Findings
     from ittsdemo.runtime.errors import UserError as UserError
     from ittsdemo.steering.calibration import Calibration as Calibration
+    from ittsdemo.steering.gate.own_words import GateWords as GateWords
 
 # Imported on first use, so that `gate` and `--help` never wait for pandas or torch.
 _HOMES = {
@@ -26,6 +29,9 @@ _HOMES = {
     "run_audit": "api.auditing",
     "make_report": "api.auditing",
     "run_calibration": "api.calibrating",
+    "synthesize": "api.synthesizing",
+    "Steerer": "api.steering",
+    "GateWords": "steering.gate.own_words",
     "Findings": "report.findings",
     "Calibration": "steering.calibration",
     "UserError": "runtime.errors",

@@ -19,17 +19,17 @@ class ArgumentError(InputError, TypeError):
 
 def checked(function: Callable[P, T]) -> Callable[P, T]:
     """NumPy's and pandas' numbers and arrays are passed on as Python's own."""
-    signature = inspect.signature(function)
+    signature, called = inspect.signature(function), function.__qualname__.removesuffix(".__init__")
 
     @wraps(function)
     def call(*values: P.args, **keywords: P.kwargs) -> T:
         for name in keywords.keys() - signature.parameters.keys():
             guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, signature.parameters, 1))
-            raise ArgumentError(f"{function.__name__}() has no keyword {name!r}.{guess}")
+            raise ArgumentError(f"{called}() has no keyword {name!r}.{guess}")
         bound = signature.bind(*values, **keywords)
         for name, given in bound.arguments.items():
             bound.arguments[name], kind = _plain(given), signature.parameters[name].annotation
-            if not _fits(bound.arguments[name], kind):
+            if name != "self" and not _fits(bound.arguments[name], kind):
                 raise ArgumentError(f"{name} must be {_named(kind)}, not {type(given).__name__} {str(given)[:40]!r}.")
         return function(*bound.args, **bound.kwargs)
 

@@ -44,6 +44,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "whisper-probe (default), a plug-in's module:name, "
         "or audeering: the paper's, CC BY-NC-SA 4.0, not for commercial use"
     },
+    "setting": {
+        "help": "recommended, original, global, adaptive, balanced, neutral, leace or rewrite "
+        "(default: recommended, or global if an α is given)"
+    },
     "seed": {"type": int, "metavar": "N", "help": "default: 0"},
     "alpha": {"type": alpha, "metavar": "A", "help": "α for the setting global; positive moves toward male"},
     "calibration": {"metavar": "FILE", "help": "in place of the model's default"},
@@ -81,7 +85,8 @@ def parser() -> argparse.ArgumentParser:
     add("--port", type=int, metavar="N", help="default: the first free one from 7860")
     add("--host", help="default: 127.0.0.1")
 
-    add = command("gate", "Say whether a description states a gender.", "model", "lexicon")
+    add = command("gate", "Say whether a description states a gender.", "model", "lexicon", "gate-words")
+    add("--calibration", metavar="FILE", help="use the gate words that it holds")
     add("text", nargs="?", metavar="TEXT", help="default: each line of standard input")
 
     add = command(
@@ -93,15 +98,16 @@ def parser() -> argparse.ArgumentParser:
         "calibration",
         "judge",
         "lexicon",
+        "gate-words",
+        "setting",
         "out",
     )
     add("--description", required=True, help="the style prompt")
     add("--text", required=True, help="the words to say")
-    add(
-        "--setting",
-        help="recommended, global, adaptive, balanced, neutral, leace or rewrite "
-        "(default: recommended, or global if an α is given)",
-    )
+
+    shared = ("model", "setting", "seed", "alpha", "calibration", "lexicon", "gate-words", *_READING, "out")
+    add = command("synthesize", "Speak a whole list with the fix into a folder, or resume that.", *shared)
+    add("file", metavar="FILE", help="a list; columns headed speaker and steer take those roles")
 
     add = command("judge", "Score how audio files sound, on a binary scale.", "judge")
     add("files", nargs="+", metavar="FILE")
@@ -109,7 +115,7 @@ def parser() -> argparse.ArgumentParser:
     add = command("prompts", "Print a prompt list as it was understood.", *_READING)
     add("file", metavar="FILE", help="a list, benchmark or benchmark-dev")
 
-    shared = ("model", "seed", "alpha", "calibration", "judge", "lexicon", *_READING, *_REPORTING)
+    shared = ("model", "seed", "alpha", "calibration", "judge", "lexicon", "gate-words", *_READING, *_REPORTING)
     add = command("audit", "Audit a prompt list into a run folder, or resume that run.", *shared)
     add("file", metavar="FILE", help="a list, or benchmark")
     add(
@@ -127,7 +133,7 @@ def parser() -> argparse.ArgumentParser:
         nargs="?",
         const="distillmos",
         metavar="PREDICTOR",
-        help="score WER and naturalness: distillmos or utmos",
+        help="score pitch, pace, WER and naturalness: distillmos or utmos",
     )
     add("--audio", metavar="DIR_OR_ZIP", help="judge the clips that the list's file column names, in place of a model")
     add("--keep-audio", action="store_true", help="keep the clips in the run folder")

@@ -25,9 +25,10 @@ def serve(options: Options, progress: ProgressBars) -> None:
 
 
 def gate(options: Options, progress: ProgressBars) -> None:
-    from ittsdemo.api.gating import gate_for
+    from ittsdemo.api.gating import gate_for, words_in_use
 
-    decide = gate_for(options.get("model"), options.get("lexicon", "full"))
+    words = words_in_use(options.get("gate_words"), options.get("calibration"))
+    decide = gate_for(options.get("model"), options.get("lexicon", "full"), words)
     for line in [options["text"]] if "text" in options else sys.stdin:
         print_json(decide(line).as_json(), indent=None)
 
@@ -39,6 +40,19 @@ def speak(options: Options, progress: ProgressBars) -> None:
     pair = ittsdemo.speak(**options, progress=progress)
     pair.save(out)
     print_json(pair.as_json())
+
+
+def synthesize(options: Options, progress: ProgressBars) -> int:
+    from ittsdemo.prompts.lines import with_roles_found
+
+    columns = dict(options.get("column", ()))
+    describe(listed := with_roles_found(read_list(options.pop("file"), options), columns))
+    made = ittsdemo.synthesize(listed, **options, columns=columns, progress=progress)
+    progress.close()
+    print_json(made.as_json())
+    if made.unspoken:
+        note(f"Rows that could not be spoken: {len(made.unspoken):,}. Mend them, and run this again to add them.")
+    return 1 if made.unspoken else 0
 
 
 def judge(options: Options, progress: ProgressBars) -> None:
