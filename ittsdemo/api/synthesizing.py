@@ -10,7 +10,7 @@ from ittsdemo.api.keywords import checked
 from ittsdemo.api.reading import Prompts, read_prompts
 from ittsdemo.calibrate.resolve import Chosen, expected_calibration
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
-from ittsdemo.prompts.lines import with_roles_found
+from ittsdemo.prompts.lines import as_script
 from ittsdemo.runtime.progress import OnProgress, watched
 from ittsdemo.steering.gated_prompt import through_gate
 from ittsdemo.steering.settings import RECOMMENDED, Alpha, check_request
@@ -42,7 +42,7 @@ def synthesize(
     `setting`, it is the one that the calibration recommends, or `global` if an α is given. Rows that cannot be
     spoken do not stop the others: see `unspoken` in the result.
     """
-    listed, card = with_roles_found(read_prompts(prompts, columns, template, sheet), columns or ()), model_card(model)
+    listed, card = as_script(read_prompts(prompts, columns, template, sheet), columns or ()), model_card(model)
     name = setting or (RECOMMENDED if alpha is None else "global")
     check_request([name], alpha, card.streams)
     words = words_in_use(gate_words, expected_calibration(card, calibration))

@@ -105,8 +105,8 @@ def parser() -> argparse.ArgumentParser:
     add("--description", required=True, help="the style prompt")
     add("--text", required=True, help="the words to say")
 
-    shared = ("model", "setting", "seed", "alpha", "calibration", "lexicon", "gate-words", *_READING, "out")
-    add = command("synthesize", "Speak a whole list with the fix into a folder, or resume that.", *shared)
+    speaking = ("model", "setting", "seed", "alpha", "calibration", "lexicon", "gate-words", *_READING, "out")
+    add = command("synthesize", "Speak a whole list with the fix into a folder, or resume that.", *speaking)
     add("file", metavar="FILE", help="a list; columns headed speaker and steer take those roles")
 
     add = command("judge", "Score how audio files sound, on a binary scale.", "judge")

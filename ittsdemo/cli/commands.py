@@ -43,10 +43,10 @@ def speak(options: Options, progress: ProgressBars) -> None:
 
 
 def synthesize(options: Options, progress: ProgressBars) -> int:
-    from ittsdemo.prompts.lines import with_roles_found
+    from ittsdemo.prompts.lines import as_script
 
     columns = dict(options.get("column", ()))
-    describe(listed := with_roles_found(read_list(options.pop("file"), options), columns))
+    describe(listed := as_script(read_list(options.pop("file"), options), columns))
     made = ittsdemo.synthesize(listed, **options, columns=columns, progress=progress)
     progress.close()
     print_json(made.as_json())

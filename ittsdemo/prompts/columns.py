@@ -82,5 +82,9 @@ def extra_names(header: Sequence[str], roles: Mapping[str, int]) -> dict[int, st
     return names
 
 
+def kept_as_note(heading: str, name: str) -> str:
+    return f"The column {heading!r} is kept as {name!r}."
+
+
 def listed(header: Sequence[str]) -> str:
     return ", ".join(repr(heading[:40]) for heading in header[:12]) + ", …" * (len(header) > 12)

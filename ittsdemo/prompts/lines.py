@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from ittsdemo.prompts.columns import CHOSEN_ROLES, plain
-from ittsdemo.prompts.prompt import PromptList
+from ittsdemo.prompts.columns import CHOSEN_ROLES, kept_as_note, plain
+from ittsdemo.prompts.prompt import PromptList, built_in_note
 from ittsdemo.runtime.errors import Hint, InputError
 
 _ANSWERS = dict.fromkeys(("", "yes", "y", "true", "on", "1", "1.0"), True)
@@ -20,8 +20,8 @@ def steer_cell(cell: str, place: str) -> bool:
     return _ANSWERS[cell.lower()]
 
 
-def with_roles_found(listed: PromptList, settled: Collection[str]) -> PromptList:
-    """The columns headed speaker and steer take those roles, unless the role is in `settled` or has a column."""
+def as_script(listed: PromptList, settled: Collection[str]) -> PromptList:
+    """The list as `synthesize` reads it. Columns headed speaker and steer take those roles, unless in `settled`."""
     free = {plain(heading): heading for heading in reversed(list(listed.prompts[0].extras))}
     found = {role: free[role] for role in CHOSEN_ROLES if role in free and role not in (*settled, *listed.columns)}
     prompts = [
@@ -32,4 +32,8 @@ def with_roles_found(listed: PromptList, settled: Collection[str]) -> PromptList
         )
         for at, prompt in enumerate(listed.prompts)
     ]
-    return replace(listed, prompts=prompts, columns={**listed.columns, **found})
+    # These notes hold only for an audit, which renames more columns and fills in any blank transcript.
+    untrue = {kept_as_note(heading, name) for heading in listed.header for name in listed.prompts[0].extras}
+    untrue |= {built_in_note(len(listed.untranscribed), len(prompts))} if "text" in listed.columns else set()
+    notes = [note for note in listed.notes if note not in untrue]
+    return replace(listed, prompts=prompts, notes=notes, columns={**listed.columns, **found})

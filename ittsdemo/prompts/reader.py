@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ittsdemo.prompts.benchmark import benchmark, transcripts
-from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, listed, plain
+from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, kept_as_note, listed, plain
 from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.files.table import Table
 from ittsdemo.prompts.lines import steer_cell
@@ -78,9 +78,7 @@ def understand(
         notes.append(f"The descriptions are made from the template, in place of {header[roles['description']]!r}.")
     describe = _filler(template, header, roles) if template else None
     extras = extra_names(header, roles)
-    notes += [
-        f"The column {header[at]!r} is kept as {new!r}." for at, new in extras.items() if header[at] not in ("", new)
-    ]
+    notes += [kept_as_note(header[at], new) for at, new in extras.items() if header[at] not in ("", new)]
 
     rows, skipped = _usable_rows(table, header)
     extras = {at: new for at, new in extras.items() if header[at] or any(cells[at] for _, cells in rows)}

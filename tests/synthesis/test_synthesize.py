@@ -41,6 +41,7 @@ def test_the_command_speaks_what_an_audit_makes_first_and_keeps_the_lists_column
     ran = cli("synthesize", listed, "--out", out := tmp_path / "out", *options)
     assert (ran.code, json.loads(ran.out)["clips"]) == (0, 13)
     assert "Speaking" in ran.err
+    assert "input_label" not in ran.err
     assert list(table(out)[-1].items())[1:] == [
         *{"description": "A woman", "text": "'=1+1 is two", "setting": "global", "bypass": "1"}.items(),
         *{"Category": "care", "filename": "", "label": "'@me", "input_audio": ""}.items(),
