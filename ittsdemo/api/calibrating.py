@@ -2,15 +2,14 @@
 
 import threading
 from collections.abc import Sequence
-from pathlib import Path
 
-from ittsdemo.api.gating import gate_for, read_gate_words
+from ittsdemo.api.gating import GivenWords, gate_for, words_in_use
 from ittsdemo.api.keywords import as_names, checked
 from ittsdemo.api.reading import Prompts, read_prompts
 from ittsdemo.calibrate.budget import DEFAULT_CLIPS, FEWEST_CLIPS, MOST_CLIPS, Budget
 from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.fit import FITTED, Recipe, fit_calibration
-from ittsdemo.calibrate.resolve import Chosen, calibration_for, default_calibration
+from ittsdemo.calibrate.resolve import Chosen, calibration_for, default_calibration, expected_calibration
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.transcripts import check_transcripts
@@ -19,7 +18,6 @@ from ittsdemo.runtime.progress import OnProgress, watched
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, JudgeChoice, check_judge, load_judge
 from ittsdemo.scoring.quality import DEFAULT_PREDICTOR, check_predictor, load_quality
 from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.gate.own_words import GateWords
 from ittsdemo.steering.settings import check_request, check_target
 
 
@@ -36,7 +34,7 @@ def run_calibration(
     seed: int = 0,
     judge: JudgeChoice = DEFAULT_JUDGE,
     quality: str | bool = DEFAULT_PREDICTOR,
-    gate_words: str | Path | GateWords | None = None,
+    gate_words: GivenWords = None,
     in_use: Chosen = None,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
@@ -45,12 +43,15 @@ def run_calibration(
 
     Nothing is saved but the cache of clips, from which a second call resumes.
     It is compared on held-out prompts with `in_use`, or else with the model's default: see `Calibration.did_worse`.
+    It keeps that one's gate words, unless others are given.
     """
     card, paper, settings = model_card(model), protocol == "paper", as_names(settings or ())
     if protocol not in ("default", "paper") or search not in (None, "quick", "grid"):
         raise InputError("The protocol is default or paper, and the search is quick or grid.")
-    if paper and (search or labels or settings):
-        raise InputError("The paper's protocol fixes the search, the labels and the settings. Leave those out.")
+    if paper and (search or labels or settings or gate_words):
+        raise InputError(
+            "The paper's protocol fixes the search, the labels, the settings and the gate. Leave those out."
+        )
     if unknown := set(settings) - set(FITTED):
         raise InputError(f"The setting {unknown.pop()!r} is not fitted. Choose from {', '.join(FITTED)}.")
     fitted = ("global", "leace") if paper else settings or (FITTED if card.streams else ("rewrite",))
@@ -62,7 +63,11 @@ def run_calibration(
     if predictor:
         check_predictor(predictor)
     own = None if dev is None else read_prompts(dev)
-    gate = gate_for(card, "paper" if paper else "full", read_gate_words(gate_words))
+    gate = gate_for(
+        card,
+        "paper" if paper else "full",
+        None if paper else words_in_use(gate_words, expected_calibration(card, in_use)),
+    )
     prompts = dev_set(own, gate, equal_strata=paper)
     check_transcripts(prompts.prompts + prompts.held_out, card)
 

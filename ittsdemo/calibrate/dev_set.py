@@ -35,7 +35,8 @@ def dev_set(own: PromptList | None, gate: Gate, equal_strata: bool) -> DevSet:
         held_out = _unseen_descriptors()
     else:
         source = own
-        everything = [gated.prompt for gated in through_gate(own.prompts, gate) if gated.steerable]
+        # Each clip must be a draw of its own, or it would tell nothing new.
+        everything = [gated.prompt._replace(speaker="") for gated in through_gate(own.prompts, gate) if gated.steerable]
         prompts, held_out = _halves(everything)
     sizes = Counter(prompt.stratum for prompt in everything)
     weights = {stratum: 1.0 if equal_strata else size / len(everything) for stratum, size in sizes.items()}

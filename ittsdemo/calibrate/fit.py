@@ -70,7 +70,7 @@ class _Fitting:
             axis=axis_through(tuple(max(grid[name]) for name in streams) if grid else None, streams)
         )
         alone = not {"balanced", "adaptive", "rewrite"} & set(recipe.settings)
-        point = search(trials, recipe.search, trials.budget.share(800 if alone else 160))
+        point = _search(trials, recipe.search, trials.budget.share(800 if alone else 160))
         self.evidence["search_labels"] = trials.spent
         if recipe.search != "quick":  # A grid has a fixed size, so it is not charged to the budget.
             trials.uncharged = trials.spent
@@ -162,7 +162,7 @@ def fit_calibration(
     return chosen.replace(status="measured" if usable else "uncalibrated", notes=conclusion(chosen, fitting.unfitted))
 
 
-def search(trials: Trials, kind: str, labels: int) -> Point | None:
+def _search(trials: Trials, kind: str, labels: int) -> Point | None:
     """`labels` are spent near the optimum."""
     grid = trials.renderer.model.card.grid
     if kind == "paper":

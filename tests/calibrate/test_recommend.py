@@ -89,3 +89,12 @@ def test_held_out_descriptors_are_in_no_fitted_prompt():
         held_out = {prompt.descriptor.lower() for prompt in dev.held_out}
         assert len(held_out) >= 4
         assert not [word for word in held_out if re.search(rf"\b{word}\b", fitted)]
+
+
+def test_a_calibration_records_its_gate_words_and_hands_them_on(toy, jobs_csv, tmp_path):
+    toy()
+    (tmp_path / "words.txt").write_text("plumber\n")
+    options = {"dev": jobs_csv, "settings": "rewrite", "labels": 500}
+    first = ittsdemo.run_calibration("toy", gate_words=tmp_path / "words.txt", **options)
+    assert (first.gate_words.added, first.dev["left_out_by_gate"]) == (("plumber",), 12)
+    assert ittsdemo.run_calibration("toy", in_use=first, **options).gate_words == first.gate_words

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ittsdemo.api.choosing import setting_for
-from ittsdemo.api.gating import gate_for
+from ittsdemo.api.gating import gate_for, words_in_use
+from ittsdemo.calibrate.resolve import expected_calibration
 from ittsdemo.listen.blind import Trial
 from ittsdemo.listen.ladder import MOST_RUNGS, speak_ladder
 from ittsdemo.listen.pair import JudgedClip, Pair, make_pairs, unequal_seeds
 from ittsdemo.listen.typed import typed_description, typed_prompt
+from ittsdemo.models.protocol import ModelCard
 from ittsdemo.models.registry import load_model
 from ittsdemo.render.priority import Priority
 from ittsdemo.render.renderer import Renderer
@@ -18,6 +20,8 @@ from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.progress import in_chunks
 from ittsdemo.scoring.judge import load_judge
 from ittsdemo.stats.intervals import wilson
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.gate import Gate
 from ittsdemo.ui.fields import typed_alpha, typed_seed
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.visitors import Visitor
@@ -40,9 +44,13 @@ class Form(NamedTuple):
     judge: Any
 
 
-def gate_view(description: str, model: str, config: PageConfig) -> str:
+def _gate(card: ModelCard, chosen: Calibration | None) -> Gate:
+    return gate_for(card, words=words_in_use(None, expected_calibration(card, chosen)))
+
+
+def gate_view(description: str, card: ModelCard, calibration: str, visitor: Visitor) -> str:
     try:
-        gated = typed_description(description or "", gate_for(config.card(model).name))
+        gated = typed_description(description or "", _gate(card, visitor.chosen_calibration(calibration, card)))
     except InputError as error:
         return notice(str(error))
     text, pieces, at = gated.prompt.description, [], 0
@@ -57,9 +65,9 @@ class ListenRequest:
 
     def __init__(self, form: Form, config: PageConfig, visitor: Visitor, channel: Channel) -> None:
         card, alpha, self._progress = config.card(form.model), typed_alpha(form.alpha), channel.progress
-        self.gated = typed_prompt(form.description or "", form.text or "", card, gate_for(card.name))
         self.seed, self._visitor, self._model_name = typed_seed(form.seed), visitor, form.model
         chosen, judge_name = visitor.chosen_calibration(form.calibration, card), config.judge(form.judge)
+        self.gated = typed_prompt(form.description or "", form.text or "", card, _gate(card, chosen))
         model, judge = load_model(card.name, self._progress), load_judge(judge_name, self._progress)
         self.setting = setting_for(
             self.gated, model, "global" if alpha else form.setting, chosen, alpha, self._progress

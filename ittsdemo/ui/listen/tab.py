@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import gradio as gr
@@ -17,7 +16,7 @@ from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.settings import SETTINGS
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.downloads import download_path
-from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
+from ittsdemo.ui.hosting.visitors import DEFAULT, Visitor, visitor_of
 from ittsdemo.ui.listen.actions import VOICES, Form, ListenRequest, gate_view
 from ittsdemo.ui.listen.examples import EXAMPLES_MODEL, examples
 from ittsdemo.ui.listen.stream_sliders import StreamSliders
@@ -46,16 +45,16 @@ class ListenTab:
         self._wire()
 
     def _lay_out_request(self) -> None:
-        first = examples()[0]
+        first, card = examples()[0], self._config.card(self._first_model)
         description = gr.Textbox(first["description"], label="Describe the voice", max_lines=4)
-        self._gate = markup(gate_view(first["description"], self._first_model, self._config), "gate")
+        self._gate = markup(gate_view(first["description"], card, DEFAULT, Visitor()), "gate")
         text = gr.Textbox(first["text"], label="Words to say", max_lines=4)
         self._speak = gr.Button("Speak", variant="primary", elem_id="speak")
         with gr.Row(elem_classes="examples"):
             self._examples = [gr.Button(state["description"], size="sm", min_width=0) for state in examples()]
         setting = gr.Radio(
             [(label, name) for name, label in _SETTINGS.items()],
-            value=default_for(_default, self._config.card(self._first_model)),
+            value=default_for(_default, card),
             label="Setting",
         )
         with gr.Row():
@@ -96,7 +95,10 @@ class ListenTab:
         self._hear_many.click(**self._event(self._many, "voices", self._voices), api_name="voices")
         self._next_trial.click(**self._event(self._trial, "trial", self._blind), api_name="blind_trial")
 
-        read, decide = [form.description, form.model], partial(gate_view, config=self._config)
+        def decide(description: str, model: str, calibration: str, request: gr.Request) -> str:
+            return gate_view(description, self._config.card(model), calibration, visitor_of(request))
+
+        read = [form.description, form.model, form.calibration]
         gr.on([field.change for field in read], decide, read, self._gate, trigger_mode="always_last", **_PRIVATE)
         # A typed α overrides the setting and suits one model, so it goes when either is changed.
         gr.on([form.setting.input, form.model.input], lambda: "", None, form.alpha, **_PRIVATE)
