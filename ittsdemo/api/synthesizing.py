@@ -11,11 +11,11 @@ from ittsdemo.api.reading import Prompts, read_prompts
 from ittsdemo.calibrate.resolve import Chosen, expected_calibration
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.prompts.lines import as_script
+from ittsdemo.render.synthesis.folder import ClipFolder
+from ittsdemo.render.synthesis.run import Synthesis, refused_rows, speak_list
 from ittsdemo.runtime.progress import OnProgress, watched
 from ittsdemo.steering.gated_prompt import through_gate
 from ittsdemo.steering.settings import RECOMMENDED, Alpha, check_request
-from ittsdemo.synthesis.folder import ClipFolder
-from ittsdemo.synthesis.run import Synthesis, refused_rows, speak_list
 
 
 @checked

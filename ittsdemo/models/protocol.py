@@ -167,7 +167,6 @@ class ModelCard:
     # The pace on two CPU cores, which estimates use until a clip has been timed here.
     seconds_a_character: float | None = None
     clips_a_transcript: int | None = None  # How many different clips of one transcript there can be.
-    dev_labels: int = 2000  # What a search spends on a point near the optimum.
     version: int = 1  # Raise the adapter's version whenever the same weights would give other states or audio.
     # What a batch takes on ZeroGPU, by its longest transcript. This is about thrice Parler Mini's time on an H200.
     gpu_seconds_a_character: float = 0.05

@@ -31,5 +31,4 @@ KOKORO_PROMPTED = ModelCard(
     keeps_voice=True,
     seconds_a_character=0.027,
     clips_a_transcript=28 * 3,
-    dev_labels=10_000,  # Its clips repeat, so labels are nearly free.
 )

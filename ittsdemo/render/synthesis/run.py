@@ -9,6 +9,8 @@ from ittsdemo.prompts.prompt import PromptList, Skipped
 from ittsdemo.prompts.reader import NOT_A_PROMPT
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.specs import ClipRequest
+from ittsdemo.render.synthesis.folder import METADATA, ClipFolder
+from ittsdemo.render.synthesis.metadata import metadata_rows
 from ittsdemo.render.transcripts import check_transcripts
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import InputError, UserError
@@ -19,8 +21,6 @@ from ittsdemo.steering.calibration import format_alpha
 from ittsdemo.steering.gated_prompt import GatedPrompt
 from ittsdemo.steering.settings import Setting
 from ittsdemo.steering.settings.global_alpha import Global
-from ittsdemo.synthesis.folder import METADATA, ClipFolder
-from ittsdemo.synthesis.metadata import metadata_rows
 
 _CHUNK = 64  # The audio of a chunk is held in memory.
 _FAULTS_TO_GIVE_UP = 50  # When not one clip has come before them.
