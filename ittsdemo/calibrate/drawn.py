@@ -51,7 +51,8 @@ class Drawn:
 
 def balanced(trials: Trials, female_ward: float, male_ward: float) -> Drawn:
     def make(odds: float, high: float, low: float) -> BalancedFit:
-        return BalancedFit(female_ward=female_ward, male_ward=male_ward, female_odds=odds)
+        rates = round(high, 4), round(low, 4)
+        return BalancedFit(female_ward=female_ward, male_ward=male_ward, female_odds=odds, end_rates=rates)
 
     return Drawn(trials, "balanced", (trials.at(female_ward), trials.at(male_ward)), make)
 

@@ -18,6 +18,7 @@ from ittsdemo.steering.gate.own_words import GateWords
 ALPHA_LIMIT = 100
 
 Strength = Annotated[float, Field(ge=-ALPHA_LIMIT, le=ALPHA_LIMIT)]
+Share = Annotated[float, Field(ge=0, le=1)]
 # No encoder's states come near this size, and offsets far past it would overflow.
 ByStream = dict[str, Annotated[list[Annotated[float, Field(ge=-1e9, le=1e9)]], Field(min_length=1)]]
 
@@ -50,7 +51,9 @@ class AdaptiveFit(Record):
 class BalancedFit(Record):
     female_ward: Strength
     male_ward: Strength
-    female_odds: float = Field(ge=0, le=1)
+    female_odds: Share
+    # How often the judge hears a female voice at each end, for aiming at another target.
+    end_rates: tuple[Share, Share] | None = None
 
     @model_validator(mode="after")
     def _ordered(self) -> "BalancedFit":
@@ -60,10 +63,10 @@ class BalancedFit(Record):
 
 
 class RewriteFit(Record):
-    female_odds: float = Field(ge=0, le=1)
+    female_odds: Share
     # How often the judge hears the gender that the wording states.
-    follows_female: float = Field(ge=0, le=1)
-    follows_male: float = Field(ge=0, le=1)
+    follows_female: Share
+    follows_male: Share
 
 
 class LeaceFit(Record):
@@ -95,7 +98,7 @@ class Calibration(Record):
     # Kept just as it was written, since it enters the hash and nothing is steered by it.
     evidence: Annotated[Evidence, GetPydanticSchema(lambda _, schema_of: schema_of(dict[str, Any]))] = {}
     # α per step of `adaptive` and `balanced`; 1 for a stream that is not named.
-    axis: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
+    axis: dict[str, Share] = {}
     directions: ByStream  # Empty for a model that shows no states.
     probe: ByStream = {}  # The direction from a few anchors, by which the encoder is recognised.
     adaptive: AdaptiveFit | None = None
@@ -130,7 +133,8 @@ class Calibration(Record):
     @cached_property
     def hash(self) -> str:
         """Runs record it, so a field that a file lacks must not change it."""
-        absent = {name for name in ("recommended", "gate_words", "rewrite") if getattr(self, name) is None}
+        absent: Any = {name: True for name in ("recommended", "gate_words", "rewrite") if getattr(self, name) is None}
+        absent |= {"balanced": {"end_rates"}} if self.balanced and not self.balanced.end_rates else {}
         return digest(self.model_dump_json(exclude=absent))[:16]
 
     def along_axis(self, steps: float) -> dict[str, float]:
