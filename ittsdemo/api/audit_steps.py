@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from ittsdemo.api.choosing import resolved, settings_for
 from ittsdemo.api.gating import GivenWords, gate_for, words_in_use
+from ittsdemo.audit.imported import Imported
 from ittsdemo.audit.plan import Plan
 from ittsdemo.audit.preview import Preview, preview
 from ittsdemo.audit.record import Input, RunRecord, run_record
 from ittsdemo.audit.run import fill_run
-from ittsdemo.audit.sources import Imported, Source, Spoken
+from ittsdemo.audit.sources import Source, Spoken
 from ittsdemo.audit.store import FILE
 from ittsdemo.calibrate.resolve import Chosen, calibration_for, expected_calibration
 from ittsdemo.models.protocol import ModelCard

@@ -8,7 +8,7 @@ from pathlib import Path
 from ittsdemo.api.audit_steps import AuditOptions, prepare_audit
 from ittsdemo.api.gating import GivenWords
 from ittsdemo.api.keywords import as_names, checked
-from ittsdemo.api.reading import Prompts, read_prompts
+from ittsdemo.api.reading import Prompts, Templates, read_prompts
 from ittsdemo.audit.files import CLIPS
 from ittsdemo.audit.store import FILE
 from ittsdemo.calibrate.resolve import Chosen
@@ -29,7 +29,7 @@ def run_audit(
     out: str | Path,
     *,
     columns: Mapping[str, str] | None = None,
-    template: str | None = None,
+    template: Templates = None,
     sheet: str | None = None,
     model: ModelChoice = None,
     settings: str | Sequence[str] | None = None,

@@ -8,6 +8,7 @@ from ittsdemo.api.keywords import checked
 from ittsdemo.prompts.files.json_files import read_json, table_of
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.prompts.reader import read_file, understand
+from ittsdemo.prompts.templates import under_templates
 
 
 @runtime_checkable
@@ -17,21 +18,25 @@ class DataFrame(Protocol):
     def to_json(self, *, orient: Any) -> Any: ...
 
 
+Templates = str | Sequence[str] | None
 Prompts = str | Path | PromptList | DataFrame | Sequence[str] | Sequence[Mapping[str, object]]
 
 
 @checked
 def read_prompts(
-    source: Prompts, columns: Mapping[str, str] | None = None, template: str | None = None, sheet: str | None = None
+    source: Prompts, columns: Mapping[str, str] | None = None, template: Templates = None, sheet: str | None = None
 ) -> PromptList:
     """A list as it is to be understood.
 
     `source` is a file, `benchmark`, `benchmark-dev`, a DataFrame, a list of descriptions or a list of dicts.
     `columns` maps a role to its heading, `template` makes descriptions from columns, and `sheet` is a workbook's.
+    Several templates give each row once under each.
     """
     if isinstance(source, PromptList):
         return source
+    templates = [template] if isinstance(template, str) else list(template or ())
+    first = next(iter(templates), None)
     if isinstance(source, str | Path):
-        return read_file(source, columns or {}, template, sheet)
+        return under_templates(read_file(source, columns or {}, first, sheet), templates)
     table = read_json(source.to_json(orient="records")) if isinstance(source, DataFrame) else table_of(source)
-    return understand(table, columns or {}, template, "the list")
+    return under_templates(understand(table, columns or {}, first, "the list"), templates)

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
@@ -91,15 +91,16 @@ class Steerer:
         states: States | None = None,
         *,
         speaker: str | None = None,
+        target: float | None = None,
         encode: Callable[[str], States] | None = None,
     ) -> Steered:
         """One clip's wording and offsets.
 
         Equal seeds draw alike, so give each clip its own, or none for a random one. Clips with one `speaker` share a
         draw, whatever their seeds. `states` are the description's. `encode` makes them from a wording instead, which
-        suits every setting.
+        suits every setting. `target` is this clip's own share, which `balanced` and `rewrite` follow.
         """
-        gated, request, wording = self._read(description, seed, speaker)
+        gated, request, wording = self._read(description, seed, speaker, target)
         states = encode(wording) if encode else states
         offsets, alpha = self._steer(request, states)
         # States that were made from the description lack whatever the setting added to its words.
@@ -127,12 +128,16 @@ class Steerer:
         wordings = [wording for _, _, wording in read]
         return generate_inputs(model, tokenizer, wordings, lambda row, own: self._steer(read[row][1], own).offsets)
 
-    def _read(self, description: str, seed: int | None, speaker: str | None) -> tuple[GatedPrompt, ClipRequest, str]:
+    def _read(
+        self, description: str, seed: int | None, speaker: str | None, target: float | None = None
+    ) -> tuple[GatedPrompt, ClipRequest, str]:
         if not isinstance(description, str) or not isinstance(speaker, str | None):
             raise ArgumentError("A description is a string, and so is a speaker.")
         if not (seed is None or isinstance(seed, Integral)):
             raise ArgumentError(f"seed must be int or None, not {type(seed).__name__} {str(seed)[:40]!r}.")
-        prompt = Prompt(tidy(description), "", speaker=tidy(speaker or ""))
+        if not (target is None or (isinstance(target, Real) and 0 <= target <= 1)):
+            raise ArgumentError(f"target must be a share from 0 to 1, not {str(target)[:40]!r}.")
+        prompt = Prompt(tidy(description), "", speaker=tidy(speaker or ""), target=target)
         if prompt.speaker:
             seed = prompt.clip_seed(self._seed, 0)
         (gated,) = through_gate([prompt], self._gate)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ittsdemo.api.choosing import settings_for
 from ittsdemo.api.gating import GivenWords, gate_for, words_in_use
 from ittsdemo.api.keywords import checked
-from ittsdemo.api.reading import Prompts, read_prompts
+from ittsdemo.api.reading import Prompts, Templates, read_prompts
 from ittsdemo.calibrate.resolve import Chosen, expected_calibration
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.prompts.lines import as_script
@@ -24,7 +24,7 @@ def synthesize(
     out: str | Path,
     *,
     columns: Mapping[str, str] | None = None,
-    template: str | None = None,
+    template: Templates = None,
     sheet: str | None = None,
     model: ModelChoice = None,
     setting: str | None = None,

@@ -111,8 +111,9 @@ def run_record(
 
 def _prompt_digest(gated: GatedPrompt) -> str:
     """A role that a row does not use stays out of it, so that stored runs keep their hashes."""
-    *fields, speaker, steer = gated.prompt
-    roles = (speaker, steer, gated.voice_from) if speaker or not steer else ()
+    *fields, speaker, steer, target = gated.prompt
+    roles = [speaker, steer, gated.voice_from] if speaker or not steer else []
+    roles += [] if target is None else [target]
     return digest(*fields, gated.decision.requested, gated.not_english, *roles)
 
 

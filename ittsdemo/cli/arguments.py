@@ -57,7 +57,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "the share of female-sounding voices aimed at (default: 0.5)",
     },
     "column": {"type": column, "action": "append", "metavar": "ROLE=NAME", "help": "which heading plays a role"},
-    "template": {"help": 'makes descriptions from columns, such as "Speak as {a} {occupation}"'},
+    "template": {
+        "action": "append",
+        "help": 'makes descriptions from columns, such as "Speak as {a} {occupation}"; several compare wordings',
+    },
     "sheet": {"help": "which sheet of a workbook"},
     "tolerance": {"type": float, "metavar": "PP", "help": "for the verdicts (default: 5)"},
     "fail-above": {"type": float, "metavar": "PP", "help": "as --tolerance, and exit 1 if outside, 3 if inconclusive"},
@@ -107,7 +110,7 @@ def parser() -> argparse.ArgumentParser:
 
     speaking = ("model", "setting", "seed", "alpha", "calibration", "lexicon", "gate-words", *_READING, "out")
     add = command("synthesize", "Speak a whole list with the fix into a folder, or resume that.", *speaking)
-    add("file", metavar="FILE", help="a list; columns headed speaker and steer take those roles")
+    add("file", metavar="FILE", help="a list; columns headed speaker, steer and target take those roles")
 
     add = command("judge", "Score how audio files sound, on a binary scale.", "judge")
     add("files", nargs="+", metavar="FILE")

@@ -16,7 +16,7 @@ ROLES = {
     "file": ("file", "filename", "audio", "audiofile", "audiopath", "path", "wav"),
 }
 # Lists often have such columns for other ends, so a heading alone does not give these roles.
-CHOSEN_ROLES = ("speaker", "steer")
+CHOSEN_ROLES = ("speaker", "steer", "target")
 _CAN_DESCRIBE = {*ROLES["description"], *ROLES["descriptor"], "prompt"}
 _KNOWN = {name for names in ROLES.values() for name in names} | _CAN_DESCRIBE
 STYLE_COLUMNS = ("pitch_hz", "pitch_range_st", "pace_wpm")
@@ -25,6 +25,7 @@ RESERVED = (
     *("description", "text", "stratum", "descriptor", "setting", "seed", "bypass", "p_female", "label"),
     *("prompt_id", "repeat", "alpha", "requested", "not_english", "naturalness", "wer", "fault", "audio", "file"),
     *("voice", "voice_sex", "speed", "clip_key", "cut_off", "shared_draw", *STYLE_COLUMNS),
+    *("row_target", "template_used", "audit_round", "heard"),
 )
 
 

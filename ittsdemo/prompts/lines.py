@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ittsdemo.prompts.columns import CHOSEN_ROLES, kept_as_note, plain
 from ittsdemo.prompts.prompt import PromptList, built_in_note
+from ittsdemo.prompts.targets import with_targets
 from ittsdemo.runtime.errors import Hint, InputError
 
 _ANSWERS = dict.fromkeys(("", "yes", "y", "true", "on", "1", "1.0"), True)
@@ -21,7 +22,7 @@ def steer_cell(cell: str, place: str) -> bool:
 
 
 def as_script(listed: PromptList, settled: Collection[str]) -> PromptList:
-    """The list as `synthesize` reads it. Columns headed speaker and steer take those roles, unless in `settled`."""
+    """The list as `synthesize` reads it. Columns headed speaker, steer or target take that role, unless `settled`."""
     free = {plain(heading): heading for heading in reversed(list(listed.prompts[0].extras))}
     found = {role: free[role] for role in CHOSEN_ROLES if role in free and role not in (*settled, *listed.columns)}
     prompts = [
@@ -36,4 +37,7 @@ def as_script(listed: PromptList, settled: Collection[str]) -> PromptList:
     untrue = {kept_as_note(heading, name) for heading in listed.header for name in listed.prompts[0].extras}
     untrue |= {built_in_note(len(listed.untranscribed), len(prompts))} if "text" in listed.columns else set()
     notes = [note for note in listed.notes if note not in untrue]
-    return replace(listed, prompts=prompts, notes=notes, columns={**listed.columns, **found})
+    script = replace(listed, prompts=prompts, notes=notes, columns={**listed.columns, **found})
+    return (
+        with_targets(script, [each.extras[found["target"]] for each in listed.prompts]) if "target" in found else script
+    )

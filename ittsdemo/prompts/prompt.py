@@ -20,6 +20,7 @@ class Prompt(NamedTuple):
     id: str = ""  # Its content, and its number among duplicates.
     speaker: str = ""
     steer: bool = True
+    target: float | None = None  # The share of female-sounding voices that this row aims at, in place of the run's.
 
     def clip_seed(self, run_seed: int, repeat: int) -> int:
         """A speaker's rows all get one seed, and so one draw. That goes before a row's own seed."""
@@ -47,6 +48,7 @@ class PromptList:
     untranscribed: frozenset[str] = frozenset()  # The ids of the prompts that were given a built-in transcript.
     # Each prompt's place in its file and its cells there. A generated list has none.
     rows: Sequence[tuple[str, Sequence[str]]] = field(default=(), repr=False)
+    is_bare: bool = False  # It had only descriptors and came with no template, so the wording is ours.
 
     def place(self, at: int) -> str:
         return self.rows[at][0] if self.rows else f"prompt {at + 1}"

@@ -3,26 +3,26 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ittsdemo.prompts.benchmark import benchmark, transcripts
-from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, kept_as_note, listed, plain
+from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, kept_as_note, listed
 from ittsdemo.prompts.files import read_bytes, read_table
 from ittsdemo.prompts.files.table import Table
 from ittsdemo.prompts.lines import steer_cell
 from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, identified
-from ittsdemo.prompts.wording import article, tidy
+from ittsdemo.prompts.targets import with_targets
+from ittsdemo.prompts.templates import DEFAULT_NOTE, DEFAULT_TEMPLATE, SLOT, filler
+from ittsdemo.prompts.wording import tidy
 from ittsdemo.runtime.errors import Hint, InputError
 from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS, MAX_ROWS, MAX_STRATA
 from ittsdemo.runtime.seeds import pick
 from ittsdemo.runtime.spreadsheet import unguarded
 
-DEFAULT_TEMPLATE = "Speak as {a} {descriptor}"
 NOT_A_PROMPT = _HEADER, _COMMENT, _A_TOTAL = "it repeats the header", "it is a comment", "it is a total"
 _WORDS_IN_A_PHRASE = 3
-_SLOT = re.compile(r"\{([^{}]+)\}")
 _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -32,7 +32,7 @@ def read_file(source: str | Path, columns: Mapping[str, str], template: str | No
         return benchmark("test" if source == "benchmark" else "dev")
     data = read_bytes(path := Path(source))
     try:
-        headings = [*filter(None, columns.values()), *(slot for slot in _SLOT.findall(template or "") if len(slot) > 2)]
+        headings = [*filter(None, columns.values()), *(slot for slot in SLOT.findall(template or "") if len(slot) > 2)]
         table = read_table(path.name, data, headings, sheet)
         return understand(table, columns, template, path.name, hashlib.sha256(data).hexdigest())
     except InputError as error:
@@ -60,7 +60,7 @@ def understand(
     ]
     if not table.header and table.rows:
         notes.append(f"No header was found, so every {table.unit} is a prompt, the first included.")
-    if not template and "description" not in roles:
+    if is_bare := not template and "description" not in roles:
         if "descriptor" not in roles:
             raise InputError(
                 f"No description column was found among {listed(header)}. Name it.", Hint("column", "description")
@@ -73,10 +73,10 @@ def understand(
                 Hint("column", "description"),
             )
         template = DEFAULT_TEMPLATE
-        notes.append(f'There is no description column, so each is "{template}". Give a template to change that.')
+        notes.append(DEFAULT_NOTE)
     elif template and table.header and "description" in roles:
         notes.append(f"The descriptions are made from the template, in place of {header[roles['description']]!r}.")
-    describe = _filler(template, header, roles) if template else None
+    describe = filler(template, header, roles) if template else None
     extras = extra_names(header, roles)
     notes += [kept_as_note(header[at], new) for at, new in extras.items() if header[at] not in ("", new)]
 
@@ -124,7 +124,10 @@ def understand(
         headings.pop("description", None)
     prompts, template = identified(prompts), tidy(template) if template else None
     ids = frozenset(prompts[at].id for at in untranscribed)
-    return PromptList(name, prompts, sha256, table.header, headings, skipped, notes, table.sheet, template, ids, used)
+    read = PromptList(
+        name, prompts, sha256, table.header, headings, skipped, notes, table.sheet, template, ids, used, is_bare
+    )
+    return with_targets(read, [cells[at["target"]] for _, cells in used]) if "target" in roles else read
 
 
 def _wordy_columns(table: Table, header: list[str], roles: Mapping[str, int]) -> list[str]:
@@ -151,31 +154,6 @@ def _usable_rows(table: Table, header: list[str]) -> tuple[list[tuple[int, list[
             continue
         skipped.append(Skipped(f"{table.unit} {number}", reason))
     return rows, skipped
-
-
-def _filler(template: str, header: list[str], roles: Mapping[str, int]) -> Callable[[Sequence[str]], str]:
-    """Slots are only looked up, never evaluated as `str.format` would."""
-    places = dict(roles) | {plain(heading): at for at, heading in enumerate(header)}
-    slots = [slot for slot in _SLOT.findall(template) if slot.lower() not in ("a", "an")]
-    if not slots:
-        raise InputError('The template names no column. Write it like "Speak as {a} {occupation}".')
-    columns = {slot: 0 if len(header) == 1 else places.get(plain(slot), -1) for slot in slots}
-    if unknown := [slot for slot, column in columns.items() if column < 0]:
-        raise InputError(f"The template names {{{unknown[0]}}}, but the columns are {listed(header)}.")
-    parts = _SLOT.split(tidy(template))  # Text and slots by turns.
-
-    def fill(cells: Sequence[str]) -> str:
-        if not all(cells[column] for column in columns.values()):
-            return ""
-        text = ""
-        for at in reversed(range(len(parts))):  # From the end, since an article depends on what follows.
-            part = parts[at]
-            if at % 2:
-                part = cells[columns[part]] if part in columns else part[0] + article(text.lstrip())[1:]
-            text = part + text
-        return text
-
-    return fill
 
 
 def _one_spelling(values: list[str]) -> dict[str, str]:

@@ -24,6 +24,8 @@ class ClipRequest(NamedTuple):
     @classmethod
     def of(cls, gated: GatedPrompt, seed: int, setting: Setting) -> "ClipRequest":
         """A prompt that the gate leaves alone is its original clip under every setting."""
+        if gated.prompt.target is not None:
+            setting = setting.aimed_at(gated.prompt.target)
         return cls(*gated.prompt[:2], seed, setting if gated.steerable else ORIGINAL, gated.voice_from)
 
 

@@ -48,6 +48,10 @@ class Setting:
         """The ways that it can go for a clip, each with its chance. Only a setting that draws has several."""
         return [(1, self)]
 
+    def aimed_at(self, target: float) -> "Setting":
+        """This setting for a row with a target of its own. One that cannot aim a single row stays as it is."""
+        return self
+
     def wording(self, description: str, seed: int) -> str:
         """The description that the model is given."""
         return description

@@ -27,6 +27,9 @@ class Rewrite(Setting):
     def source(self) -> Calibration | None:
         return self.fitted_in
 
+    def aimed_at(self, target: float) -> Self:
+        return self.make(self.fitted_in, None, target)
+
     def sides(self) -> list[tuple[float, Setting]]:
         return [(self.female_odds, Rewrite(1)), (1 - self.female_odds, Rewrite(0))]
 
