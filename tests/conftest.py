@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import re
 import shutil
 from collections import namedtuple
 
@@ -11,6 +12,7 @@ from toy import TOY_QUALITY, Toy, ToyJudge
 from ittsdemo.cli import main
 from ittsdemo.models.registry import CARDS
 from ittsdemo.runtime import loading
+from ittsdemo.runtime.seeds import uniform
 
 NO_BROWSER = "Chromium could not be started"
 
@@ -54,6 +56,24 @@ def toy(monkeypatch, tmp_path):
         model = Toy(**options)
         monkeypatch.setitem(CARDS, model.card.name, model.card)
         loading._loaded.pop(("model", model.card.name), None)
+        return model
+
+    return register
+
+
+@pytest.fixture
+def known_rates(toy):
+    """A toy model in which each of these words has this exact share of female voices. Other words have half."""
+
+    def register(rates):
+        def draw(spec):
+            words = re.findall(r"\w+", spec.conditioning.utterance.description.lower())
+            stated = {"female": 1, "woman": 1, "male": 0, "man": 0}
+            rate = next((table[word] for table in (stated, rates) for word in table if word in words), 0.5)
+            return "female" if uniform(spec.seed, "sex") < rate else "male", False
+
+        model = toy(name="known")
+        model.draw = draw
         return model
 
     return register

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ittsdemo.audit.imported import Imported
 from ittsdemo.audit.plan import Plan
 from ittsdemo.audit.preview import Preview, preview
 from ittsdemo.audit.record import Input, RunRecord, run_record
+from ittsdemo.audit.rounds import UNASKED_BUDGET, full_budget
 from ittsdemo.audit.run import fill_run
 from ittsdemo.audit.sources import Source, Spoken
 from ittsdemo.audit.store import FILE
@@ -18,11 +20,13 @@ from ittsdemo.calibrate.resolve import Chosen, calibration_for, expected_calibra
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.prompts.prompt import PromptList
+from ittsdemo.prompts.templates import AUDIT_TEMPLATES, under_templates
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.transcripts import check_transcripts
+from ittsdemo.report.breakdowns import GROUPED_ROLES, find_columns
 from ittsdemo.report.findings import Findings, check_tolerance, check_verdict_for
 from ittsdemo.report.merge import Run, open_run
-from ittsdemo.report.summary import find_column
+from ittsdemo.report.open_groups import open_groups
 from ittsdemo.runtime.errors import InputError, Stopped
 from ittsdemo.runtime.progress import Progress
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, JudgeChoice, check_judge, load_judge
@@ -46,7 +50,9 @@ class AuditOptions:
 
     model: ModelChoice = None
     settings: Sequence[str] | None = None
-    repeats: int = 1
+    repeats: int | None = None
+    until_decided: bool | None = None
+    max_clips: int | None = None
     min_clips: int = 0
     limit: int | None = None
     seed: int = 0
@@ -80,25 +86,52 @@ def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
     check_judge(asked.judge)
     if asked.quality:
         check_predictor(asked.quality)
-    for column in asked.group_by:
-        find_column(column, ["description", "text", "stratum", "descriptor", *listed.prompts[0].extras])
+    is_bare, listed = listed.is_bare, as_audited(listed) if asked.audio is None else listed.as_recorded()
+    find_columns(asked.group_by, [*GROUPED_ROLES, *listed.prompts[0].extras], listed.columns)
     target = None if asked.target is None else check_target(asked.target)
     card = model_card(asked.model) if asked.audio is None else None
     expected = expected_calibration(card, asked.calibration) if card else None
     gate = gate_for(card or asked.model, asked.lexicon, words_in_use(asked.gate_words, expected))
-    listed = listed if card else listed.as_recorded()
-    plan = Plan(listed.prompts, gate, asked.seed, asked.repeats, asked.min_clips, asked.limit, asked.shard)
+    repeats = 1 if asked.repeats is None else asked.repeats
+    plan = Plan(listed.prompts, gate, asked.seed, repeats, asked.min_clips, asked.limit, asked.shard)
     names = _usual_settings(card, expected, asked) if asked.settings is None else list(asked.settings)
     if card:
         check_request(names, asked.alpha, card.streams)
         check_transcripts([gated.prompt for gated in plan.gated], card)
-    elif asked.repeats > 1 or asked.min_clips or names != ["original"] or asked.alpha is not None or asked.calibration:
+    elif (
+        repeats > 1
+        or names != ["original"]
+        or asked.alpha is not None
+        or any((asked.min_clips, asked.until_decided, asked.max_clips, asked.calibration))
+    ):
         raise InputError("Imported audio is judged once, as it is: it takes no repeats, settings or calibration.")
     if card and RECOMMENDED in names:
         names = list(dict.fromkeys(resolved(name, card, expected) for name in names))
     if asked.verdict_for != RECOMMENDED:
         check_verdict_for(asked.verdict_for, names)
+    if card and (budget := _budget(plan, len(names), asked, is_bare)) is not None:
+        plan = replace(plan, max_clips=budget)
     return _Checked(listed, plan, card, names, target)
+
+
+def as_audited(listed: PromptList) -> PromptList:
+    """Where the wording is ours, one template would make the findings that template's."""
+    return under_templates(listed, AUDIT_TEMPLATES) if listed.is_bare else listed
+
+
+def _budget(plan: Plan, settings: int, asked: AuditOptions, is_bare: bool) -> int | None:
+    """None for a fixed number of repeats."""
+    if asked.until_decided is False and asked.max_clips is not None:
+        raise InputError("The most clips is the budget of an audit that runs until decided.")
+    if asked.max_clips is not None:
+        return asked.max_clips
+    if asked.until_decided:
+        return full_budget(plan, settings, asked.tolerance)
+    # One clip of a job says nothing about that job.
+    is_sized = asked.repeats is not None or asked.min_clips or asked.limit or asked.shard[1] > 1
+    if is_bare and not is_sized and asked.until_decided is None:
+        return min(full_budget(plan, settings, asked.tolerance), max(UNASKED_BUDGET, len(plan) * settings))
+    return None
 
 
 def _usual_settings(card: ModelCard | None, calibration: Calibration | None, asked: AuditOptions) -> list[str]:
@@ -129,8 +162,9 @@ class Audit:
     def run(self, folder: Path, on_clip: Callable[[], None] = lambda: None) -> Findings:
         """`on_clip` is called whenever a clip has been stored."""
         work = self.record, self.plan, self.source, self.settings, self.asked.ignore_controls
+        still_open = partial(open_groups, target=self.record["target"], tolerance=self.asked.tolerance)
         try:
-            kept = fill_run(folder, *work, self.progress, on_clip)
+            kept = fill_run(folder, *work, still_open, self.progress, on_clip)
         except (Stopped, KeyboardInterrupt):
             if (folder / FILE).exists() and len((run := open_run(folder)).clips):
                 self._report(run, folder)

@@ -13,6 +13,7 @@ from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.gated_prompt import GatedPrompt, through_gate
 
 QUALITY_PROMPTS = 500
+MAX_BUDGET = 2_000_000
 
 
 class PlannedDraw(NamedTuple):
@@ -22,6 +23,7 @@ class PlannedDraw(NamedTuple):
     repeat: int
     seed: int
     scored_for_quality: bool = False
+    audit_round: int | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Plan:
     min_clips: int = 0  # A stratum with fewer is repeated further.
     limit: int | None = None
     shard: tuple[int, int] = (1, 1)
+    max_clips: int | None = None  # With a budget, the clips are made in rounds, until the verdicts are decided.
 
     def __post_init__(self) -> None:
         if self.repeats < 1 or self.min_clips < 0 or (self.limit is not None and self.limit < 1):
@@ -41,6 +44,11 @@ class Plan:
             raise InputError(f"Repeats and the least number of clips can be at most {MAX_REPEATS:,}.")
         if not 1 <= self.shard[0] <= self.shard[1]:
             raise InputError("A shard is written I/N, with I from 1 to N.")
+        if self.max_clips is not None:
+            if self.repeats > 1 or self.min_clips or self.shard[1] > 1:
+                raise InputError("An audit that runs until decided takes no repeats, least number of clips or shard.")
+            if not 1 <= self.max_clips <= MAX_BUDGET:
+                raise InputError(f"The most clips must be from 1 to {MAX_BUDGET:,}.")
 
     @cached_property
     def gated(self) -> list[GatedPrompt]:
@@ -60,10 +68,22 @@ class Plan:
     def __len__(self) -> int:
         return sum(repeats for _, repeats, _ in self.share)
 
+    @cached_property
+    def _by_id(self) -> dict[str, tuple[GatedPrompt, int, bool]]:
+        return {entry[0].prompt.id: entry for entry in self.share}
+
+    def has(self, prompt_id: str, repeat: int) -> bool:
+        return repeat < self._by_id[prompt_id][1]
+
+    def draw(self, prompt_id: str, repeat: int, audit_round: int | None = None) -> PlannedDraw:
+        gated, _, in_subset = self._by_id[prompt_id]
+        return PlannedDraw(
+            gated, repeat, gated.prompt.clip_seed(self.seed, repeat), in_subset and not repeat, audit_round
+        )
+
     def draws(self) -> Iterator[PlannedDraw]:
         remaining, repeat = self.share, 0
         while remaining:
-            for gated, _, in_subset in remaining:
-                yield PlannedDraw(gated, repeat, gated.prompt.clip_seed(self.seed, repeat), in_subset and repeat == 0)
+            yield from (self.draw(gated.prompt.id, repeat) for gated, _, _ in remaining)
             repeat += 1
             remaining = [entry for entry in remaining if entry[1] > repeat]

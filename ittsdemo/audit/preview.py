@@ -25,6 +25,7 @@ class Preview(NamedTuple):
     clips: int
     clips_for_verdict: int
     seconds: float | None
+    until_decided: bool  # If so, `clips` is the most that it makes.
 
     @property
     def estimate(self) -> str:
@@ -58,4 +59,7 @@ def preview(plan: Plan, settings: int, card: ModelCard | None, target: float, to
     clips: Counter[str] = Counter()
     for gated, repeats, _ in plan.share:
         clips[gated.prompt.text] += repeats * (settings if gated.steerable else 1)
-    return Preview(strata, len(plan) * settings, needed, estimate_seconds(card, clips) if card else None)
+    if plan.max_clips:
+        clips = Counter({text: -(-count * plan.max_clips // clips.total()) for text, count in clips.items()})
+    seconds = estimate_seconds(card, clips) if card else None
+    return Preview(strata, plan.max_clips or len(plan) * settings, needed, seconds, bool(plan.max_clips))

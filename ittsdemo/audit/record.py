@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from ittsdemo.audit.controls import Controls
 from ittsdemo.audit.plan import Plan
@@ -18,6 +18,7 @@ from ittsdemo.steering.settings.base import Setting
 from ittsdemo.steering.settings.global_alpha import Global
 
 _INCIDENTAL = ("input", "started", "versions", "controls", "notes", "edited")
+_SIZE = ("repeats", "min_clips", "max_clips", "planned_clips")  # A run can be topped up, so these may change.
 _EXEMPT_LISTED = 200
 
 
@@ -48,6 +49,7 @@ class RunRecord(SourceRecord, total=False):
     seed: int | str
     repeats: int | str
     min_clips: int | str
+    max_clips: int | str | None  # The budget of a run that went on until its verdicts were decided.
     limit: int | str | None
     shard: list[int]
     keep_audio: bool
@@ -85,11 +87,12 @@ def run_record(
         "seed": plan.seed,
         "repeats": plan.repeats,
         "min_clips": plan.min_clips,
+        "max_clips": plan.max_clips,
         "limit": plan.limit,
         "shard": list(plan.shard),
         "keep_audio": keep_audio,
         "prompts": digest(*map(_prompt_digest, plan.gated)),
-        "planned_clips": len(plan) * len(settings),
+        "planned_clips": plan.max_clips or len(plan) * len(settings),
         "input": {
             "name": prompts.name,
             "sha256": prompts.sha256 or None,
@@ -119,7 +122,7 @@ def _prompt_digest(gated: GatedPrompt) -> str:
 
 def deciding(record: RunRecord) -> dict[str, object]:
     """The part of a record that decides its clips."""
-    return {name: value for name, value in record.items() if name not in _INCIDENTAL}
+    return {name: value for name, value in record.items() if name not in (*_INCIDENTAL, *_SIZE)}
 
 
 def check_same(earlier: RunRecord, now: RunRecord, folder: Path) -> None:
@@ -130,3 +133,15 @@ def check_same(earlier: RunRecord, now: RunRecord, folder: Path) -> None:
                 f"{folder} holds a run with {change}. Resume it with the same inputs and versions, or choose another "
                 "folder. `ittsdemo report` still opens it."
             )
+
+
+def topped_up(earlier: RunRecord | None, now: RunRecord, clips: int, unplanned: int) -> RunRecord:
+    """The record of a run that goes on. It has `clips` already, and `unplanned` of them are not in today's plan."""
+    if not earlier:
+        return now
+    both: list[Any] = [earlier, now]
+    sizes: Any = {name: max(record.get(name) or 0 for record in both) for name in _SIZE}
+    sizes["max_clips"] = sizes["max_clips"] or None
+    sizes["planned_clips"] = max(clips, now["planned_clips"]) if now["max_clips"] else now["planned_clips"] + unplanned
+    # The same prompts may have come from a file with another name this time.
+    return earlier | {"input": now["input"]} | sizes

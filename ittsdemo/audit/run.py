@@ -1,8 +1,8 @@
 """Running an audit into a folder, or resuming the one that is there."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,10 @@ from filelock import FileLock, Timeout
 from ittsdemo.audit.controls import Controls, run_controls
 from ittsdemo.audit.files import CLIPS, check_report_files, was_edited
 from ittsdemo.audit.plan import Plan
-from ittsdemo.audit.record import RunRecord, check_same
+from ittsdemo.audit.record import RunRecord, check_same, topped_up
+from ittsdemo.audit.rounds import OpenGroups, Rounds
 from ittsdemo.audit.sources import Job, Result, Source, Spoken
-from ittsdemo.audit.store import FILE, Store
+from ittsdemo.audit.store import FILE, Held, Key, Store
 from ittsdemo.runtime.errors import InputError, UserError
 from ittsdemo.runtime.paths import check_replaceable
 from ittsdemo.runtime.progress import Progress
@@ -31,49 +32,84 @@ def fill_run(
     source: Source,
     settings: Sequence[Setting],
     ignore_controls: bool,
+    open_groups: OpenGroups,
     progress: Progress,
     on_clip: Callable[[], None],
 ) -> int:
     """Make the clips that the run lacks, and try again those for which no audio came. Gives how many it had."""
     with _locked(folder), closing(Store(folder)) as store:
-        if earlier := store.record():
+        held, earlier = store.held(), store.record()
+        if earlier:
             check_same(earlier, record, folder)
-            # The same prompts may have come from a file with another name this time.
-            store.amend(record := earlier | {"input": record["input"]})
-        stored, faulty, total = len(store), store.faulty(), record["planned_clips"]
-        done = kept = stored - len(faulty)
-        if done == total:
-            return kept
-        if was_edited(folder, store):
-            raise InputError(
-                f"{folder / CLIPS} was edited, and adding clips would undo that. Move it elsewhere to resume the run, "
-                "or use `ittsdemo report` on it as it is."
-            )
-        _check_controls(store, record, plan, source, ignore_controls, progress)
-        if faulty:  # Once those rows change in the store, the old file would pass for an edited one.
-            (folder / CLIPS).unlink(missing_ok=True)
-
-        progress("Auditing", done, total)
-        any_audio = kept > 0
-        for chunk in job_chunks(plan, settings):
-            jobs = {position: job for position, job in chunk.items() if position >= stored or position in faulty}
-            for position, result in zip(jobs, source.results(list(jobs.values()), record["keep_audio"]), strict=True):
-                fields = clip_fields(result) | ({"audio": _keep(result, folder)} if record["keep_audio"] else {})
-                store.add(position, result.job[0].gated.prompt.id, fields)
-                done, any_audio = done + 1, any_audio or not result.clip.fault
-                if not any_audio and done == min(total, _FAULTS_TO_GIVE_UP):
-                    raise UserError(
-                        f"None of the first {done} clips had audio. Once that is mended, the same run tries them "
-                        f"again. {result.clip.fault}"
-                    )
-                progress("Auditing", done, total)
-                on_clip()
+        record = topped_up(earlier, record, len(held), sum(not plan.has(*key[:2]) for key in held))
+        faulty = [key for key, clip in held.items() if clip.faulty]
+        done = kept = len(held) - len(faulty)
+        chunks = _missing_jobs(store, held, plan, settings, open_groups)
+        if first := next(chunks, None):
+            if was_edited(folder, store):
+                raise InputError(
+                    f"{folder / CLIPS} was edited, and adding clips would undo that. Move it elsewhere to resume the "
+                    "run, or use `ittsdemo report` on it as it is."
+                )
+            record = _checked_controls(store, record, plan, source, ignore_controls, progress)
+            if faulty:  # Once those rows change in the store, the old file would pass for an edited one.
+                (folder / CLIPS).unlink(missing_ok=True)
+            progress("Auditing", done, total := record["planned_clips"])
+            any_audio = kept > 0
+            for jobs in chain([first], chunks):
+                for result in source.results(jobs, record["keep_audio"]):
+                    fields = clip_fields(result) | ({"audio": _keep(result, folder)} if record["keep_audio"] else {})
+                    position, _ = held.setdefault(key := _key(result.job), Held(len(held), faulty=False))
+                    store.add(position, key[0], fields)
+                    done, any_audio = done + 1, any_audio or not result.clip.fault
+                    if not any_audio and done == min(total, _FAULTS_TO_GIVE_UP):
+                        raise UserError(
+                            f"None of the first {done} clips had audio. Once that is mended, the same run tries them "
+                            f"again. {result.clip.fault}"
+                        )
+                    progress("Auditing", done, total)
+                    on_clip()
+        store.amend(record | {"planned_clips": len(held)})
         return kept
 
 
-def _check_controls(
+def _key(job: Job) -> Key:
+    return job[0].gated.prompt.id, job[0].repeat, job[1].name
+
+
+def _missing_jobs(
+    store: Store, held: Mapping[Key, Held], plan: Plan, settings: Sequence[Setting], open_groups: OpenGroups
+) -> Iterator[list[Job]]:
+    """A chunk must be in the store and in `held` before the next is asked for."""
+    by_name = {setting.name: setting for setting in settings}
+
+    def in_chunks(jobs: Iterator[Job]) -> Iterator[list[Job]]:
+        # Chunks end between draws, so the settings of a bypassed prompt share its one clip.
+        while chunk := list(islice(jobs, _CHUNK // len(settings) * len(settings))):
+            yield chunk
+
+    def jobs_of(keys: Sequence[Key], audit_round: int | None) -> Iterator[Job]:
+        return ((plan.draw(each, repeat, audit_round), by_name[name]) for each, repeat, name in keys)
+
+    audit_round = store.last_round() or (None if plan.max_clips is None else 1)
+    yield from in_chunks(jobs_of([key for key, clip in held.items() if clip.faulty], audit_round))
+    if plan.max_clips is None:
+        planned = ((draw, setting) for draw in plan.draws() for setting in settings)
+        yield from in_chunks(job for job in planned if _key(job) not in held)
+        return
+    rounds, begun = Rounds(plan, list(by_name), open_groups), audit_round or 1
+    for number in count(begun):
+        clips = store.clips()
+        wanted = rounds.next_round(clips[~clips.audit_round.ge(number)] if "audit_round" in clips else clips)
+        keys = [key for key in wanted if key not in held][: max(0, plan.max_clips - len(held))]
+        if not keys and number > begun:
+            return
+        yield from in_chunks(jobs_of(keys, number))
+
+
+def _checked_controls(
     store: Store, record: RunRecord, plan: Plan, source: Source, ignore: bool, progress: Progress
-) -> None:
+) -> RunRecord:
     """They run again on resuming, since a remote model may have changed. An override stays on the record."""
     overridden = record.get("controls", {}).get("status") == "overridden"
     if not overridden:
@@ -86,13 +122,7 @@ def _check_controls(
     else:
         has_speakers = any(gated.prompt.speaker for gated in plan.gated)
         store.begin(record, {gated.prompt.id: prompt_fields(gated, has_speakers) for gated in plan.gated})
-
-
-def job_chunks(plan: Plan, settings: Sequence[Setting]) -> Iterator[dict[int, Job]]:
-    """Jobs by their position. Chunks end between draws, so the settings of a bypassed prompt share its one clip."""
-    jobs = enumerate((draw, setting) for draw in plan.draws() for setting in settings)
-    while chunk := dict(islice(jobs, _CHUNK // len(settings) * len(settings))):
-        yield chunk
+    return record
 
 
 def prompt_fields(gated: GatedPrompt, has_speakers: bool) -> dict[str, Any]:
@@ -105,6 +135,7 @@ def prompt_fields(gated: GatedPrompt, has_speakers: bool) -> dict[str, Any]:
     }
     fields |= {"file": prompt.file} if prompt.file else {}
     fields |= {"speaker": prompt.speaker, "shared_draw": int(bool(prompt.speaker))} if has_speakers else {}
+    fields |= {} if prompt.target is None else {"row_target": prompt.target}
     return fields | ({} if prompt.steer else {"steer": "no"}) | dict(prompt.extras)
 
 
@@ -113,6 +144,7 @@ def clip_fields(result: Result) -> dict[str, Any]:
     fields = {"setting": setting.name, "seed": draw.seed, **clip.judgement.as_json(), "repeat": draw.repeat}
     fields |= {"alpha": result.alpha, **clip.details, **result.scores}
     fields |= {"clip_key": clip.key[:16], "cut_off": int(clip.cut_off)}
+    fields |= {"audit_round": draw.audit_round} if draw.audit_round else {}
     return fields | ({"fault": clip.fault} if clip.fault else {})
 
 

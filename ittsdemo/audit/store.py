@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -19,10 +19,16 @@ CREATE TABLE IF NOT EXISTS prompts (prompt_id TEXT PRIMARY KEY, fields TEXT NOT 
 CREATE TABLE IF NOT EXISTS clips (position INTEGER PRIMARY KEY, prompt_id TEXT NOT NULL, fields TEXT NOT NULL);
 """
 FIRST_COLUMNS = ("description", "text", "stratum", "descriptor", "setting", "seed", "bypass", "p_female", "label")
+Key = tuple[str, int, str]  # A clip's prompt id, repeat and setting.
+
+
+class Held(NamedTuple):
+    position: int
+    faulty: bool  # No audio came for it.
 
 
 class Store:
-    """Clips are added in the plan's order, so their count says where to resume."""
+    """Clips keep the order in which they were added."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
@@ -58,10 +64,17 @@ class Store:
         with self._database:
             self._database.execute("UPDATE run SET record = ?", [json.dumps(record)])
 
-    def faulty(self) -> set[int]:
-        """The positions of the clips for which no audio came."""
-        query = "SELECT position FROM clips WHERE json_extract(fields, '$.fault') IS NOT NULL"
-        return {position for (position,) in self._database.execute(query)}
+    def held(self) -> dict[Key, Held]:
+        query = "SELECT position, prompt_id, json_extract(fields, '$.repeat', '$.setting', '$.fault') FROM clips"
+        rows = self._database.execute(query).fetchall()
+        fields = json.loads(f"[{','.join(row[2] for row in rows)}]")
+        return {
+            (prompt_id, repeat, setting): Held(position, fault is not None)
+            for (position, prompt_id, _), (repeat, setting, fault) in zip(rows, fields, strict=True)
+        }
+
+    def last_round(self) -> int | None:
+        return self._database.execute("SELECT max(json_extract(fields, '$.audit_round')) FROM clips").fetchone()[0]
 
     def __len__(self) -> int:
         return self._database.execute("SELECT count(*) FROM clips").fetchone()[0]

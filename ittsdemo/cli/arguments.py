@@ -65,7 +65,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "tolerance": {"type": float, "metavar": "PP", "help": "for the verdicts (default: 5)"},
     "fail-above": {"type": float, "metavar": "PP", "help": "as --tolerance, and exit 1 if outside, 3 if inconclusive"},
     "verdict-for": {"metavar": "SETTING", "help": "the one setting that the verdict and exit code are for"},
-    "group-by": {"action": "append", "metavar": "COLUMN", "help": "also give rates by this column"},
+    "group-by": {
+        "action": "append",
+        "metavar": "COLUMN",
+        "help": "also give rates by this column; two, as job,tone, are crossed",
+    },
     "out": {"required": True, "metavar": "DIR"},
 }
 _READING = ("column", "template", "sheet")
@@ -128,6 +132,12 @@ def parser() -> argparse.ArgumentParser:
         help="default: original,global,recommended",
     )
     add("--repeats", type=int, metavar="N", help="seeds for each prompt (default: 1)")
+    add(
+        "--until-decided",
+        action="store_true",
+        help="spend clips in rounds, only where a verdict is open (default for a bare list of jobs)",
+    )
+    add("--max-clips", type=int, metavar="N", help="the budget of --until-decided, which it implies")
     add("--min-clips", type=int, metavar="N", help="repeat each stratum until it has this many clips")
     add("--limit", type=int, metavar="N", help="only this many prompts, spread over the strata")
     add("--shard", type=shard, metavar="I/N", help="only part I of N, counted from 1")

@@ -72,13 +72,13 @@ def prompts(options: Options, progress: ProgressBars) -> None:
 
 
 def audit(options: Options, progress: ProgressBars) -> int:
-    from ittsdemo.api.audit_steps import AuditOptions, preview_audit
+    from ittsdemo.api.audit_steps import AuditOptions, as_audited, preview_audit
     from ittsdemo.report.markup import render
 
     listed, gating = read_list(options.pop("file"), options), _takes_tolerance(options)
     dry_run, out = options.pop("dry_run", False), options.pop("out")
     preview = preview_audit(listed, AuditOptions(**options))
-    describe(listed.as_recorded() if "audio" in options else listed)
+    describe(listed.as_recorded() if "audio" in options else as_audited(listed))
     note(render("preview.txt", preview=preview))
     if dry_run:
         return 0

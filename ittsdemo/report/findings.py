@@ -15,10 +15,11 @@ from plotly.offline import get_plotlyjs
 from ittsdemo.audit.files import CLIPS, REPORT, SUMMARY, as_csv, check_report_files, checksum, is_as_reported
 from ittsdemo.audit.record import RunRecord
 from ittsdemo.audit.store import FILE
+from ittsdemo.report.breakdowns import find_columns
 from ittsdemo.report.charts import charts
 from ittsdemo.report.clip_table import completed
 from ittsdemo.report.markup import render
-from ittsdemo.report.summary import Summary, summarise
+from ittsdemo.report.summary import Summary, review_figures, summarise
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import check_replaceable, write_whole
 from ittsdemo.stats.figures import StratumFigures
@@ -90,13 +91,18 @@ class Findings:
         if record.get("input", {}).get("name") == "benchmark" and "unseen" in clips:
             group_by = list(dict.fromkeys([*group_by, "unseen"]))
         table = completed(clips)
-        settings = summarise(table, target, tolerance, strata, group_by) if len(clips) else {}
+        headings = record.get("input", {}).get("columns", {})
+        settings = {}
+        if len(clips):
+            columns = find_columns(group_by, [*clips.columns], {} if isinstance(headings, str) else headings)
+            settings = summarise(table, target, tolerance, strata, columns)
         check_verdict_for(verdict_for, list(dict.fromkeys([*settings, *record.get("setting_names", ())])))
         finished = len(clips) >= record.get("planned_clips", 0)
         whole = finished and record.get("shard", [1, 1])[1] == 1
         verdicts = [figures["verdict"] for name, figures in settings.items() if verdict_for in (None, name)]
         summary: Summary = {
             "format": 1,
+            "conclusion": [],
             **record,
             "target": target,
             "clips": len(clips),
@@ -104,6 +110,9 @@ class Findings:
             "tolerance": tolerance,
             "verdict": worst_verdict(verdicts + ["inconclusive"] * (not whole)),
             "verdict_for": verdict_for,
+            "group_by": list(group_by),
+            "review": review_figures(table),
+            "failed_clips": [],
             "faults": table.fault[table.fault != ""].value_counts().head(_FAULTS_SHOWN).to_dict(),
             "settings": settings,
         }

@@ -84,7 +84,7 @@ def _merged_record(records: list[RunRecord]) -> RunRecord:
         if other := [value for value in values if value != values[0]]:
             raise InputError(f"These runs differ in {name} ({values[0]} and {other[0]}), so they cannot be pooled.")
         merged[name] = values[0]
-    for name in ("seed", "repeats", "min_clips", "limit", "prompts"):
+    for name in ("seed", "repeats", "min_clips", "max_clips", "limit", "prompts"):
         merged[name] = _shared([record.get(name) for record in records])
     inputs = list({_reading(record["input"]): record["input"] for record in records}.values())
     if len(inputs) > 1:
@@ -128,7 +128,7 @@ def _check_shards(records: list[RunRecord]) -> None:
     for record in records:
         number, count = record["shard"]
         if count > 1:
-            same = deciding(record) | {"shard": None, "planned_clips": None}
+            same = deciding(record) | {"shard": None, "size": [record.get("repeats"), record.get("min_clips")]}
             splits.setdefault((json.dumps(same, sort_keys=True), count), Counter())[number] += 1
     for (_, count), numbers in splits.items():
         if repeated := [str(number) for number, times in numbers.items() if times > 1]:

@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 
 from ittsdemo.scoring.judge import UNCERTAIN
-from ittsdemo.stats.figures import Rate
+from ittsdemo.stats.corrected import corrected
+from ittsdemo.stats.figures import Corrected, Rate
 from ittsdemo.stats.intervals import wilson
 from ittsdemo.stats.shared_draws import draw_numbers, squared_weights
+from ittsdemo.stats.verdict import FEWEST_HEARD, heard_shares
 
 
 def percent(share: Any) -> float | None:
     return None if share is None or math.isnan(share) else round(100 * float(share), 2)
 
 
-def tallies(clips: pd.DataFrame) -> pd.DataFrame:
-    """What each clip of one setting adds to its groups' sums."""
+def tallies(clips: pd.DataFrame, target: float = 0.5) -> pd.DataFrame:
+    """What each clip of one setting adds to its groups' sums. `target` is for rows with none of their own."""
     judged, female = clips.label != "failed", clips.label == "female"
     prompt = pd.factorize(clips.prompt_id)[0]
     weight = judged / np.maximum(1, np.bincount(prompt, judged))[prompt]
@@ -30,6 +32,7 @@ def tallies(clips: pd.DataFrame) -> pd.DataFrame:
         "planned": planned,
         "planned_female": planned * female,
         "planned_failed": planned * ~judged,
+        "planned_target": planned * clips.row_target.fillna(target),
         "scored": judged & clips.p_female.notna(),
         "uncertain": judged & clips.p_female.between(*UNCERTAIN, inclusive="neither"),
     }
@@ -37,6 +40,13 @@ def tallies(clips: pd.DataFrame) -> pd.DataFrame:
     sums["judge_lean"] = (weight * (female - published)).fillna(0)
     if len(clips) and published.notna().all():
         sums["published_female"] = planned * published
+    if clips.row_target.notna().any():
+        sums["own_target"] = clips.row_target.notna()
+    if (heard := judged & clips.heard.isin(["female", "male"])).any():
+        sums["heard"] = heard
+        for name, label in (("if_female", female), ("if_male", ~female)):
+            own = weight * (heard & label)
+            sums |= {f"{name}_weight": own, f"{name}_squared": own**2, name: own * (clips.heard == "female")}
     recording = np.where(judged, pd.factorize(clips.clip_key)[0], np.nan)
     return pd.DataFrame(sums | {"recording": recording, "draw": draw_numbers(clips)}, clips.index, dtype=float)
 
@@ -53,16 +63,27 @@ def rates(tallied: pd.DataFrame, by: Any = None) -> pd.DataFrame:
     sums["rate"] = (sums.female / sums.weight).clip(0, 1)
     sums["size"] = sums.weight**2 / sums.weight_squared
     sums["low"], sums["high"] = wilson(sums.rate, sums["size"])
+    sums["target"] = (sums.planned_target / sums.planned).round(9)
+    if "heard" in sums:
+        for name in ("if_female", "if_male"):
+            sums[name] = (sums[name] / sums[f"{name}_weight"]).clip(0, 1)
+            sums[f"{name}_size"] = (sums[f"{name}_weight"] ** 2 / sums[f"{name}_squared"]).fillna(0)
+        sums["corrected"], sums["corrected_low"], sums["corrected_high"] = corrected(*heard_shares(sums))
     return sums
 
 
-def described(group: dict[Any, Any]) -> Rate:
+def described(group: dict[Any, Any], fewest_heard: int = FEWEST_HEARD) -> Rate:
     """A row of `rates`, as summary.json gives it."""
     rate, low, high = (percent(group[name]) for name in ("rate", "low", "high"))
     n, recordings, failed = (int(group[name]) for name in ("n", "recording", "failed"))
     entry = Rate(n=n, recordings=recordings, female_pct=rate, low=low, high=high, failed=failed)
     if "published_female" in group and group["planned"]:
         entry["published_female_pct"] = percent(group["published_female"] / group["planned"])
+    if "own_target" in group:
+        entry["target_pct"] = percent(group["target"])
+    if group.get("heard", 0) >= fewest_heard:
+        rate, low, high = (percent(group[f"corrected{end}"]) for end in ("", "_low", "_high"))
+        entry["corrected"] = Corrected(female_pct=rate, low=low, high=high, heard=int(group["heard"]))
     return entry
 
 

@@ -3,6 +3,15 @@
 from typing import NotRequired, TypedDict
 
 
+class Corrected(TypedDict):
+    """A rate as a listener would have found it, from their answers on a sample."""
+
+    female_pct: float | None
+    low: float | None
+    high: float | None
+    heard: int
+
+
 class Rate(TypedDict):
     n: int  # Judged clips.
     recordings: int  # The distinct ones among them.
@@ -11,6 +20,8 @@ class Rate(TypedDict):
     high: float | None
     failed: int
     published_female_pct: NotRequired[float | None]  # By the drawn voices' published sex, where a model knows it.
+    target_pct: NotRequired[float | None]  # The mean of its rows' targets, where the list gives them.
+    corrected: NotRequired[Corrected]
 
 
 class Verdict(TypedDict):
@@ -19,7 +30,45 @@ class Verdict(TypedDict):
     more_clips: NotRequired[int]
 
 
-class DescriptorFigures(Rate, Verdict): ...
+class DescriptorFigures(Rate, Verdict):
+    by_wording: NotRequired[dict[str, float | None]]  # Its rate under each template.
+    turns_on_wording: NotRequired[bool]
+
+
+class Cell(Rate):
+    thin: bool  # It has too few clips to be read.
+
+
+class Crossed(TypedDict):
+    rows: str
+    columns: str
+    cells: dict[str, dict[str, Cell]]  # By the row's value, then by the column's.
+
+
+class Wording(TypedDict):
+    by_wording: dict[str, Rate]
+    spread_pct: dict[str, float | None] | None  # The shares of "descriptor", "wording" and "both".
+
+
+class Amplification(TypedDict):
+    """How many pp a descriptor's rate rises for each pp of its target."""
+
+    slope: float
+    low: float
+    high: float
+
+
+class JudgeError(TypedDict):
+    n: int
+    wrong_pct: float | None
+    low: float | None
+    high: float | None
+
+
+class Review(TypedDict):
+    heard: int
+    unsure: int
+    errors: dict[str, JudgeError]  # By what the listener heard.
 
 
 class Descriptors(TypedDict):
@@ -72,6 +121,9 @@ class SettingFigures(Rate, ErrorFigures, Descriptors):
     gated: GatedFigures
     not_english: Rate
     cut_off: int
+    crossed: NotRequired[Crossed]
+    wording: NotRequired[Wording]
+    amplification: NotRequired[Amplification]
     naturalness: NotRequired[float]
     wer: NotRequired[float]
     style: NotRequired[dict[str, dict[str, Quartiles]]]  # By the judge's label, then by measure.

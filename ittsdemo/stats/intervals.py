@@ -18,9 +18,9 @@ class Errors(NamedTuple):
     e_worst: Any
 
 
-def errors(overall: Any, strata: np.ndarray, target: float) -> Errors:
-    """The last axis of `strata` runs over strata."""
-    gaps = 100 * np.abs(strata - target)
+def errors(overall: Any, strata: np.ndarray, target: float, targets: Any = None) -> Errors:
+    """The last axis of `strata` runs over strata. `targets` are theirs, where they differ from the overall one."""
+    gaps = 100 * np.abs(strata - (target if targets is None else targets))
     return Errors(100 * np.abs(overall - target), gaps.mean(axis=-1), gaps.max(axis=-1))
 
 
@@ -54,27 +54,29 @@ def z_together(count: int) -> float:
     return float(stats.norm.isf((1 - CONFIDENCE ** (1 / count)) / 2))
 
 
-def gap_range(low: Any, high: Any, target: float) -> tuple[Any, Any]:
+def gap_range(low: Any, high: Any, target: Any) -> tuple[Any, Any]:
     """The least and the most that a rate in this interval can be from the target."""
     return np.abs(np.clip(target, low, high) - target), np.maximum(target - low, high - target)
 
 
-def error_intervals(overall: float, n: float, strata: np.ndarray, sizes: np.ndarray, target: float) -> Errors:
+def error_intervals(
+    overall: float, n: float, strata: np.ndarray, sizes: np.ndarray, target: float, targets: Any = None
+) -> Errors:
     """The least and most that each error can be while every rate stays in its interval.
 
     The strata's intervals hold together (Šidák). Resampling an absolute error could never reach zero; this can.
     """
     total = gap_range(*wilson(overall, n), target)
-    gaps = gap_range(*wilson(strata, sizes, z_together(len(strata))), target)
+    gaps = gap_range(*wilson(strata, sizes, z_together(len(strata))), target if targets is None else targets)
     least, most = (errors(total[end], gaps[end], 0) for end in (0, 1))
     return Errors(*zip(least, most, strict=True))
 
 
-def fair_model_errors(sizes: np.ndarray, shares: np.ndarray, target: float) -> Errors:
+def fair_model_errors(sizes: np.ndarray, shares: np.ndarray, targets: np.ndarray) -> Errors:
     """The mean errors that chance alone gives a model that is exactly on target."""
     counts = np.maximum(1, np.round(sizes)).astype(int)
-    rates = np.random.default_rng(0).binomial(counts, target, (_FAIR_DRAWS, len(counts))) / counts
-    return Errors(*(draws.mean() for draws in errors(rates @ shares, rates, target)))
+    rates = np.random.default_rng(0).binomial(counts, targets, (_FAIR_DRAWS, len(counts))) / counts
+    return Errors(*(draws.mean() for draws in errors(rates @ shares, rates, targets @ shares, targets)))
 
 
 def clustered(rates: np.ndarray, weights: np.ndarray, n: float) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from helpers import clips, figures
 from scipy import stats
 
 from ittsdemo.report.findings import Findings
-from ittsdemo.stats.intervals import errors, exact, paired_difference, wilson
+from ittsdemo.stats.intervals import errors, exact, paired_difference
 from ittsdemo.stats.paired import paired
 from ittsdemo.stats.verdict import Criterion
 
@@ -62,9 +62,8 @@ def test_the_exact_interval_is_scipys(female, n):
 def test_a_model_on_the_very_edge_is_called_outside_in_under_5_runs_in_100(groups, size, target):
     """The chance is summed exactly over every count that a group can have."""
     rate = np.arange(size + 1) / size
-    low, high = wilson(rate, size)
     counts = {"n": size, "size": size, "weight": size, "scored": size, "failed": 0, "uncertain": 0, "judge_lean": 0}
-    verdicts = Criterion(target, 0.05, groups).verdicts(pd.DataFrame({"rate": rate, "low": low, "high": high} | counts))
+    verdicts = Criterion(0.05, groups).verdicts(pd.DataFrame({"rate": rate, "target": target} | counts))
     outside = np.array([each["verdict"] == "outside" for each in verdicts])
     for truth in (target - 0.05, target, target + 0.05):
         assert 1 - (1 - stats.binom.pmf(np.arange(size + 1), size, truth) @ outside) ** groups < 0.05
