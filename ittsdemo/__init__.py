@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ittsdemo.api.calibrating import run_calibration as run_calibration
     from ittsdemo.api.gating import gate as gate
     from ittsdemo.api.reading import read_prompts as read_prompts
+    from ittsdemo.api.reviewing import review as review
     from ittsdemo.api.speaking import judge as judge
     from ittsdemo.api.speaking import speak as speak
     from ittsdemo.api.steering import Steerer as Steerer
@@ -28,6 +29,7 @@ _HOMES = {
     "read_prompts": "api.reading",
     "run_audit": "api.auditing",
     "make_report": "api.auditing",
+    "review": "api.reviewing",
     "run_calibration": "api.calibrating",
     "synthesize": "api.synthesizing",
     "Steerer": "api.steering",

@@ -1,4 +1,4 @@
-"""The three files of a report: telling ours from a user's own, and noticing edits."""
+"""The files of a report: telling ours from a user's own, and noticing edits."""
 
 import hashlib
 import io
@@ -13,6 +13,7 @@ from ittsdemo.runtime.paths import check_replaceable
 from ittsdemo.runtime.spreadsheet import write_csv
 
 CLIPS, SUMMARY, REPORT = "clips.csv", "summary.json", "report.html"
+DESCRIPTORS = "by_descriptor.csv"
 _HEAD_BYTES = 1000  # The start of report.html holds its title and the checksum of the clips.csv written with it.
 
 
@@ -36,6 +37,7 @@ def our_summary(data: bytes) -> dict[str, Any] | None:
 
 def check_report_files(folder: Path) -> None:
     check_replaceable(folder / SUMMARY, our_summary)
+    check_replaceable(folder / DESCRIPTORS, lambda table: table.startswith(b"setting,stratum,descriptor,n,recordings,"))
     check_replaceable(folder / REPORT, lambda page: b"<title>Voice gender audit" in page[:_HEAD_BYTES])
 
 

@@ -16,7 +16,7 @@ Group = tuple[str, str, str]  # A setting, a stratum and a descriptor. Rows with
 OpenGroups = Callable[[pd.DataFrame, float], Mapping[Group, bool]]  # True where it may go past that share.
 
 UNASKED_BUDGET = 6000
-_FIRST_CLIPS, _LEAST_STEP, _GROWTH = 10, 4, 1.15
+_FIRST_CLIPS, _LEAST_STEP, _GROWTH = 10, 4, 1.12
 _MOST_DESCRIPTIONS = 200  # A longer list with no descriptor column is decided by its strata alone.
 
 

@@ -156,6 +156,10 @@ def parser() -> argparse.ArgumentParser:
     add = command("report", "Make the summary and report again, from runs or clips.csv files.", *_REPORTING)
     add("runs", nargs="+", metavar="RUN_OR_CSV")
 
+    add = command("review", "Draw a blind sample of a run's clips, to check the judge by ear.")
+    add("run", metavar="RUN", help="a run folder; the sample and its sheet go in RUN/review")
+    add("--sample", type=int, metavar="N", help="how many clips in all (default: 300)")
+
     add = command("calibrate", "Fit a model's direction and strengths.", "model", "target", "seed", "judge", *_READING)
     add("--gate-words", **_OPTIONS["gate-words"])
     add("--dev", metavar="FILE", help="your own list; half of its descriptions are held out")

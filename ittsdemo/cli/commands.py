@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that the light ones start at once."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -96,6 +97,15 @@ def report(options: Options, progress: ProgressBars) -> int:
     return _conclude(ittsdemo.make_report(**options), options["out"], gating)
 
 
+def review(options: Options, progress: ProgressBars) -> None:
+    print(ittsdemo.review(**options))
+    run = shlex.quote(options["run"])
+    note(
+        "Listen to the clips beside this sheet, and write female, male or unsure under heard. "
+        f"Then: ittsdemo report {run} --out {run}"
+    )
+
+
 def _takes_tolerance(options: Options) -> bool:
     if "fail_above" not in options:
         return False
@@ -105,7 +115,5 @@ def _takes_tolerance(options: Options) -> bool:
 
 
 def _conclude(findings: "Findings", out: str, gating: bool) -> int:
-    from ittsdemo.report.markup import render
-
-    print(render("findings.txt", summary=findings.summary, report=Path(out, "report.html")))
+    print(findings.worded("findings.txt", report=Path(out, "report.html")))
     return _EXIT_CODES[findings.summary["verdict"]] if gating else 0

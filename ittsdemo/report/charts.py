@@ -1,97 +1,38 @@
-"""Plotly charts of a summary. Colours are Okabe and Ito's, and shapes or patterns repeat what they say."""
+"""The charts of a summary."""
 
-import html
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import plotly.graph_objects as go
 
+from ittsdemo.report.descriptor_charts import heat_map, ranking_chart, target_chart
+from ittsdemo.report.drawing import GRID, INK, as_text, bar_marker, figure, mark_targets, marker, rate_text
+from ittsdemo.report.ranking import group_id, target_of
 from ittsdemo.report.summary import Summary
-from ittsdemo.steering.settings import SETTINGS
 
-_COLOURS = ("#8c8c8c", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x", "star")
-_PATTERNS = ("", "/", ".", "\\", "x", "-", "+")
-INK, GRID = "#7d8590", "rgba(128,128,128,0.25)"  # These are legible on both the light and the dark theme.
 _MOST_ROWS = 30
-Part = Literal["strata", "by_descriptor"]
 
 
-def _style(setting: str, summary: Summary) -> int:
-    others = [name for name in summary["settings"] if name not in SETTINGS]
-    return (list(SETTINGS).index(setting) if setting in SETTINGS else 1 + others.index(setting)) % len(_COLOURS)
-
-
-def marker(setting: str, summary: Summary) -> dict[str, Any]:
-    at = _style(setting, summary)
-    return {"color": _COLOURS[at], "symbol": _SYMBOLS[at], "size": 9}
-
-
-def as_text(label: str, longest: int = 28) -> str:
-    """Plotly reads a little HTML in every label."""
-    return html.escape(
-        label if len(label) <= longest else f"{label[: longest // 2]}…{label[1 - longest // 2 :]}", quote=False
-    )
-
-
-def figure(title: str, x_title: str, y_title: str = "", height: int = 380) -> go.Figure:
-    axis = {"gridcolor": GRID, "zerolinecolor": GRID, "automargin": True}
-    layout = {
-        "template": "none",
-        "title": {
-            "text": title,
-            "x": 0,
-            "xanchor": "left",
-            "y": 1,
-            "yanchor": "top",
-            "pad": {"t": 8},
-            "font": {"size": 15},
-        },
-        "height": height,
-        "font": {"color": INK, "family": "system-ui, sans-serif"},
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-        "margin": {"l": 10, "r": 20, "t": 80, "b": 40},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
-        "showlegend": True,
-        "xaxis": axis | {"title": {"text": x_title}},
-        "yaxis": axis | {"title": {"text": y_title}},
-    }
-    return go.Figure(layout=layout)
-
-
-def _groups(summary: Summary, part: Part) -> dict[str, Any]:
-    return {setting: figures[part] for setting, figures in summary["settings"].items()}
-
-
-def _rows(summary: Summary, part: Part) -> tuple[list[str], str]:
+def _strata(summary: Summary) -> tuple[list[str], str]:
     """The names to draw, and what the title must add when there are too many."""
-    groups = _groups(summary, part).values()
+    groups = [figures["strata"] for figures in summary["settings"].values()]
     names = list(dict.fromkeys(name for group in groups for name in group))
     if len(names) <= _MOST_ROWS:
         return names, ""
-    target = 100 * summary["target"]
 
     def sure_gap(name: str) -> float:
-        found = [group[name] for group in groups if name in group and group[name]["n"]]
-        return max((max(entry["low"] - target, target - entry["high"]) for entry in found), default=-100)
+        found: list[Any] = [group[name] for group in groups if name in group and group[name]["n"]]
+        gaps = (max(each["low"] - target_of(each, summary), target_of(each, summary) - each["high"]) for each in found)
+        return max(gaps, default=-100)
 
     return sorted(names, key=sure_gap, reverse=True)[:_MOST_ROWS], f" (worst {_MOST_ROWS} of {len(names):,})"
 
 
-def _by_row(
-    summary: Summary,
-    part: Part,
-    title: str,
-    x_title: str,
-    span: Callable[[Any], tuple[float, float, float]],
-    bars: bool,
+def _by_stratum(
+    summary: Summary, title: str, x_title: str, span: Callable[[Any], tuple[float, float, float]], bars: bool
 ) -> go.Figure:
-    names, clipped = _rows(summary, part)
-    settings = _groups(summary, part)
-    if part == "by_descriptor":
-        first = next(iter(settings.values()))
-        names.sort(key=lambda name: -(first.get(name, {}).get("female_pct") or 0))
+    names, clipped = _strata(summary)
+    settings: dict[str, Any] = {setting: figures["strata"] for setting, figures in summary["settings"].items()}
     thickness = 0.8 / len(settings)
     chart = figure(title + clipped, x_title, height=150 + len(names) * (10 + len(settings) * (17 if bars else 8)))
     for at, (setting, group) in enumerate(settings.items()):
@@ -108,20 +49,12 @@ def _by_row(
                 "thickness": 1.2,
                 "width": 2,
             },
-            "hovertext": [
-                f"{as_text(name, 80)}<br>{as_text(setting)}: {entry['female_pct']:.1f}% female "
-                f"({entry['low']:.1f} to {entry['high']:.1f}), "
-                f"n = {entry['n']:,} from {entry['recordings']:,} recordings"
-                for _, name, entry in rows
-            ],
+            "hovertext": [rate_text(name, setting, entry) for _, name, entry in rows],
+            "customdata": [group_id(name) for _, name, _ in rows],
             "hoverinfo": "text",
         }
         if bars:
-            look = {
-                "color": marker(setting, summary)["color"],
-                "pattern": {"shape": _PATTERNS[_style(setting, summary)], "fillmode": "overlay"},
-            }
-            chart.add_bar(**trace, orientation="h", width=thickness * 0.9, marker=look)
+            chart.add_bar(**trace, orientation="h", width=thickness * 0.9, marker=bar_marker(setting, summary))
             sizes = [f" n = {entry['n']:,}" for _, _, entry in rows]
             ends = [high for _, _, high in spans]
             label = {"mode": "text", "textposition": "middle right", "textfont": {"size": 10}, "cliponaxis": False}
@@ -139,29 +72,24 @@ def _by_row(
 
 
 def error_chart(summary: Summary) -> go.Figure:
-    target = 100 * summary["target"]
-
     def span(entry: Any) -> tuple[float, float, float]:
-        low, high = entry["low"] - target, entry["high"] - target
-        return abs(entry["female_pct"] - target), max(0, low, -high), max(high, -low)
+        rate, low, high = (entry[name] - target_of(entry, summary) for name in ("female_pct", "low", "high"))
+        return abs(rate), max(0, low, -high), max(high, -low)
 
-    chart = _by_row(
-        summary, "strata", "Calibration error per stratum", f"pp from {target:g}% (dashed: tolerance)", span, True
-    )
+    chart = _by_stratum(summary, "Calibration error per stratum", "pp from the target (dashed: tolerance)", span, True)
     widest = max([summary["tolerance"], *(end for trace in chart.data for end in trace.x)])
     chart.add_vline(summary["tolerance"], line={"dash": "dash", "color": INK, "width": 1})
     return chart.update_xaxes(range=[0, 1.3 * widest], ticklabelstandoff=2)
 
 
-def _rate_chart(summary: Summary, part: Part, title: str) -> go.Figure:
+def _rate_chart(summary: Summary) -> go.Figure:
     def span(entry: Any) -> tuple[float, float, float]:
         return entry["female_pct"], entry["low"], entry["high"]
 
-    chart = _by_row(summary, part, title, "% judged female (band: tolerance)", span, False)
-    target, tolerance = 100 * summary["target"], summary["tolerance"]
-    chart.add_vrect(target - tolerance, target + tolerance, fillcolor=GRID, line_width=0, layer="below")
-    chart.add_vline(target, line={"color": INK, "width": 1})
-    return chart.update_xaxes(range=[0, 100])
+    chart = _by_stratum(summary, "Female rate against the target", "% judged female (band: tolerance)", span, False)
+    first = next(iter(summary["settings"].values()))["strata"]
+    mark_targets(chart, summary, {row: first.get(name, {}) for row, name in enumerate(_strata(summary)[0])})
+    return chart
 
 
 def score_chart(summary: Summary) -> go.Figure:
@@ -180,9 +108,12 @@ def charts(summary: Summary) -> dict[str, go.Figure]:
     settings = summary["settings"].values()
     if not any(figures["n"] for figures in settings):
         return {}
-    drawn = {"errors": error_chart(summary), "rates": _rate_chart(summary, "strata", "Female rate against the target")}
-    if any(figures["by_descriptor"] for figures in settings):
-        drawn["descriptors"] = _rate_chart(summary, "by_descriptor", "Descriptors")
-    if any(figures["score_histogram"] for figures in settings):
-        drawn["scores"] = score_chart(summary)
-    return drawn
+    drawn = {
+        "descriptors": ranking_chart(summary),
+        "targets": target_chart(summary),
+        "crossed": heat_map(summary),
+        "errors": error_chart(summary),
+        "rates": _rate_chart(summary),
+        "scores": score_chart(summary) if any(figures["score_histogram"] for figures in settings) else None,
+    }
+    return {name: chart for name, chart in drawn.items() if chart}

@@ -1,34 +1,44 @@
-"""An audit's findings, and the three files that hold them."""
+"""An audit's findings, and the files that hold them."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import pandas as pd
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
-from ittsdemo.audit.files import CLIPS, REPORT, SUMMARY, as_csv, check_report_files, checksum, is_as_reported
+from ittsdemo.audit.files import (
+    CLIPS,
+    DESCRIPTORS,
+    REPORT,
+    SUMMARY,
+    as_csv,
+    check_report_files,
+    checksum,
+    is_as_reported,
+)
 from ittsdemo.audit.record import RunRecord
 from ittsdemo.audit.store import FILE
 from ittsdemo.report.breakdowns import find_columns
 from ittsdemo.report.charts import charts
 from ittsdemo.report.clip_table import completed
+from ittsdemo.report.conclusion import conclusion, group_noun
 from ittsdemo.report.markup import render
+from ittsdemo.report.ranking import before_and_after, group_id, outside, ranked, undecided
+from ittsdemo.report.samples import samples
 from ittsdemo.report.summary import Summary, review_figures, summarise
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import check_replaceable, write_whole
 from ittsdemo.stats.figures import StratumFigures
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE, worst_verdict
 
-_OUR_AUDIO = re.compile(r"(.*/)?audio/[0-9a-f]{32}\.flac")
-_SAMPLES_A_GROUP = 4
+_FAILED_SHOWN = 200
 _FAULTS_SHOWN = 5
 _GROUP = ("n", "recordings", "failed", "female_pct", "low", "high", "verdict", "reason")
+_IF_KNOWN = ("target_pct", "turns_on_wording", "corrected_female_pct", "corrected_low", "corrected_high")
 _OVERALL = (*_GROUP[:-1], "e_agg", "e_macro", "e_worst", "descriptor_sd", "descriptors", "descriptors_outside")
 
 
@@ -43,8 +53,24 @@ def check_verdict_for(setting: str | None, names: Sequence[str]) -> None:
 
 
 def _table(rows: Mapping[Any, Any], index: list[str], columns: Sequence[str]) -> pd.DataFrame:
-    cells = [(*key, *map(row.get, columns)) for key, row in rows.items()]
+    flat = [
+        row | {f"corrected_{name}": value for name, value in row.get("corrected", {}).items()} for row in rows.values()
+    ]
+    columns = [*columns, *(name for name in _IF_KNOWN if any(name in row for row in flat))]
+    cells = [(*key, *map(row.get, columns)) for key, row in zip(rows, flat, strict=True)]
     return pd.DataFrame(cells, columns=[*index, *columns]).set_index(index)
+
+
+def _failed(clips: pd.DataFrame) -> list[dict[str, str]]:
+    failed = clips[clips.label == "failed"].head(_FAILED_SHOWN).to_dict("records")
+    return [
+        {
+            "clip": each["file"] or each["description"],
+            "setting": each["setting"],
+            "reason": each["fault"] or each["reason"] or "It holds no voice.",
+        }
+        for each in failed
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +79,11 @@ class Findings:
 
     clips: pd.DataFrame
     summary: Summary
+
+    @property
+    def conclusion(self) -> str:
+        """The verdict, the most skewed descriptors, what the fix did and what to do next."""
+        return " ".join(self.summary["conclusion"])
 
     @property
     def overall(self) -> pd.DataFrame:
@@ -112,11 +143,11 @@ class Findings:
             "verdict_for": verdict_for,
             "group_by": list(group_by),
             "review": review_figures(table),
-            "failed_clips": [],
+            "failed_clips": _failed(table),
             "faults": table.fault[table.fault != ""].value_counts().head(_FAULTS_SHOWN).to_dict(),
             "settings": settings,
         }
-        return cls(clips, summary)
+        return cls(clips, summary | {"conclusion": conclusion(summary)})
 
     def charts(self) -> dict[str, Figure]:
         return charts(self.summary)
@@ -133,19 +164,18 @@ class Findings:
         elif (folder / CLIPS).is_file() and is_as_reported(folder, kept := (folder / CLIPS).read_bytes()):
             ours = kept
         write_whole(folder / SUMMARY, json.dumps(self.summary, indent=1, allow_nan=False) + "\n")
+        write_whole(folder / DESCRIPTORS, as_csv(self.by_descriptor.reset_index()))
         options = {"displaylogo": False, "responsive": True}
-        drawn = [
-            chart.to_html(options, full_html=False, include_plotlyjs=False, div_id=name)
+        drawn = {
+            name: chart.to_html(options, full_html=False, include_plotlyjs=False, div_id=name)
             for name, chart in self.charts().items()
-        ]
-        values = {"summary": self.summary, "charts": drawn, "plotly": get_plotlyjs(), "samples": self._samples()}
-        write_whole(folder / REPORT, render("report.html", **values, checksum=ours and checksum(ours)))
+        }
+        values = {"charts": drawn, "plotly": get_plotlyjs(), "samples": samples(self.clips)}
+        write_whole(folder / REPORT, self.worded("report.html", **values, checksum=ours and checksum(ours)))
 
-    def _samples(self) -> dict[str, list[dict[Any, Any]]]:
-        """A few kept clips of each descriptor and setting, by stratum, for the report to link to."""
-        if "audio" not in self.clips:
-            return {}
-        kept = completed(self.clips[self.clips.audio.fillna("").str.fullmatch(_OUR_AUDIO.pattern)])
-        few = kept.groupby(["stratum", "descriptor", "setting"], sort=False).head(_SAMPLES_A_GROUP).head(5000)
-        few = few.assign(link="./" + few.audio.map(quote).astype(str)).sort_values("descriptor", kind="stable")
-        return {str(stratum): part.to_dict("records") for stratum, part in few.groupby("stratum", sort=False)}
+    def worded(self, template: str, **values: Any) -> str:
+        summary = self.summary
+        ranks = {setting: ranked(summary, setting) for setting in summary["settings"]}
+        readings = {"outside": outside, "undecided": undecided, "group_id": group_id, "noun": group_noun(summary)}
+        shown = [name for name in before_and_after(summary) if name] if ranks else []
+        return render(template, summary=summary, ranks=ranks, before_and_after=shown, **readings, **values)

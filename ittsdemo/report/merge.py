@@ -14,6 +14,7 @@ from ittsdemo.audit.files import CLIPS, SUMMARY, our_summary, was_edited
 from ittsdemo.audit.record import RunRecord, deciding
 from ittsdemo.audit.store import FILE, Store
 from ittsdemo.report.clip_table import read_clips
+from ittsdemo.report.review import with_answers
 from ittsdemo.runtime.errors import InputError
 
 # Clips that differ in one of these do not measure the same thing.
@@ -27,9 +28,9 @@ class Run(NamedTuple):
 
 
 def stored_run(folder: Path) -> Run:
-    """The clips as they were judged."""
+    """The clips as they were judged, with a listener's answers."""
     with closing(Store(folder)) as store:
-        return Run(store.clips(), store.record() or {})
+        return Run(with_answers(store.clips(), folder), store.record() or {})
 
 
 def open_run(path: Path) -> Run:
@@ -38,12 +39,15 @@ def open_run(path: Path) -> Run:
     if (path / FILE).is_file() and os.access(path, os.W_OK):
         with closing(Store(path)) as store:
             edited, record = was_edited(path, store), store.record() or {}
-            return Run(read_clips(path / CLIPS) if edited else store.clips(), record | {"edited": edited})
+            clips = read_clips(path / CLIPS) if edited else store.clips()
+            return Run(with_answers(clips, path), record | {"edited": edited})
     table = path / CLIPS if path.is_dir() else path
     if not table.is_file():
         raise InputError(f"{path} is neither a run folder nor a file of clips.")
     summary = table.with_name(SUMMARY)
-    return Run(read_clips(table), _record_in(summary) if table.name == CLIPS and summary.is_file() else {})
+    if table.name != CLIPS or not summary.is_file():
+        return Run(read_clips(table), {})
+    return Run(with_answers(read_clips(table), table.parent), _record_in(summary))
 
 
 def _record_in(summary: Path) -> RunRecord:

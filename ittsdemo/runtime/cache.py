@@ -29,6 +29,10 @@ class Cache:
             return entry[4:]
         return None
 
+    def names(self) -> list[str]:
+        with self._explained():
+            return list(self._entries)
+
     def put(self, key: str, value: bytes) -> None:
         with self._explained():
             self._entries.set(key, _checksum(value) + value, retry=True)

@@ -17,6 +17,7 @@ from ittsdemo.stats.sequential import evidence_outside, evidence_within, on_edge
 DEFAULT_TOLERANCE = 5.0
 FEWEST_HEARD = 20  # With fewer answers of its own, a group's corrected rate is too rough to decide by.
 ON_EDGE = "the rate lies on the edge of the tolerance"
+MUST_BE_HEARD = "its corrected rate needs more heard clips"
 _MOST_UNCERTAIN = 0.2
 _ERROR = 1 - CONFIDENCE
 _COST_OF_LOOKING = 1.5  # About what a mixture's log falls short of the best single likelihood ratio's.
@@ -53,19 +54,28 @@ class Criterion:
     def verdicts(self, groups: pd.DataFrame) -> list[Verdict]:
         rate, size, target = _columns(groups)
         found = self._tested(rate, size, target)
-        doubts = [""] * len(groups)
+        doubts = self._doubts_from_draws(groups)
         if self.judge_errors:
             is_corrected = np.broadcast_to(groups.get("heard", 0) >= FEWEST_HEARD, len(groups))
             shifted = self._tested(without_errors(rate, *self.judge_errors), size, target)
             unsafe = ~is_corrected & (found != "") & (found != shifted)
             found = np.where(is_corrected, self._tested_as_heard(groups), found) if is_corrected.any() else found
-            doubts = np.select(
-                [unsafe, is_corrected & (found == "")],
-                ["the judge's errors on the heard clips could change the verdict", "more clips must be heard"],
-                "",
-            ).tolist()
-        near = on_edge(*past_edge(rate, size, target, self.tolerance), self.tolerance) & self.in_rounds
+            doubts = np.where(unsafe, "the judge's errors on the heard clips could change the verdict", doubts)
+            doubts = np.where(is_corrected, np.where(found == "", MUST_BE_HEARD, ""), doubts)
+        distance, error = past_edge(rate, size, target, self.tolerance)
+        near = on_edge(distance, error, self.tolerance) & (np.abs(distance) < Z * error) & self.in_rounds
         return [self._verdict(*each) for each in zip(groups.to_dict("records"), found, doubts, near, strict=True)]
+
+    def _doubts_from_draws(self, groups: pd.DataFrame) -> np.ndarray:
+        """Where the judge and the drawn voices' published sex differ too far, unless both show the same skew."""
+        rate, size, target = _columns(groups)
+        lean = (groups.judge_lean / groups.weight).to_numpy()
+        both = [self._tested(each, size, target) == "outside" for each in (rate, np.clip(rate - lean, 0, 1))]
+        is_same_skew = both[0] & both[1] & ((rate - target) * (rate - lean - target) > 0)
+        doubts = [
+            f"the judge disagrees with the drawn voices' published sex by {100 * abs(each):.1f} pp" for each in lean
+        ]
+        return np.where((np.abs(lean) > self.tolerance + 1e-9) & ~is_same_skew, doubts, "")
 
     def _tested(self, rate: np.ndarray, size: np.ndarray, target: np.ndarray) -> np.ndarray:
         """What the counts alone show: "outside", "within" or nothing."""
@@ -86,11 +96,8 @@ class Criterion:
     def _verdict(self, group: dict[Any, Any], found: str, doubt: str, is_on_edge: bool) -> Verdict:
         if not group["n"]:
             return inconclusive("every clip failed" if group["failed"] else "no clips count toward parity")
-        by_judge = group.get("heard", 0) < FEWEST_HEARD
-        if by_judge and (lean := abs(group["judge_lean"]) / group["weight"]) > self.tolerance + 1e-9:
-            return inconclusive(f"the judge disagrees with the drawn voices' published sex by {100 * lean:.1f} pp")
         if doubt:
-            return inconclusive(doubt)
+            return inconclusive(str(doubt))
         if found == "outside":
             return {"verdict": "outside"}
         rate, target = group["rate"], group["target"]
@@ -107,7 +114,7 @@ class Criterion:
             if_all_female = min(1, if_all_male + group["planned_failed"] / group["planned"])
             if not self._holds(wilson(if_all_male, size)[0], wilson(if_all_female, size)[1], target):
                 return inconclusive("the failed clips could change the verdict")
-        if by_judge and group["uncertain"] > _MOST_UNCERTAIN * group["scored"]:
+        if group.get("heard", 0) < FEWEST_HEARD and group["uncertain"] > _MOST_UNCERTAIN * group["scored"]:
             return inconclusive("over a fifth of the judge's scores are uncertain")
         return {"verdict": "within"}
 

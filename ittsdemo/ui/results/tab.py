@@ -6,7 +6,8 @@ from typing import Any
 import gradio as gr
 from plotly.graph_objects import Figure
 
-from ittsdemo.report.charts import INK, charts, figure, marker
+from ittsdemo.report.charts import charts
+from ittsdemo.report.drawing import INK, figure, marker
 from ittsdemo.report.markup import render
 from ittsdemo.runtime.paths import PRECOMPUTED
 from ittsdemo.steering.settings import SETTINGS
