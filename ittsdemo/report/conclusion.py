@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ittsdemo.prompts.columns import plain
 from ittsdemo.report.ranking import Ranked, before_and_after, deciding_rate, outside, ranked, undecided
 from ittsdemo.report.summary import Summary
-from ittsdemo.stats.verdict import MUST_BE_HEARD
+from ittsdemo.stats.verdict import MUST_BE_HEARD, SPREAD
 
 _NAMED = 4
 _JOB_HEADINGS = ("occupation", "job", "jobtitle", "profession")
@@ -75,6 +75,8 @@ def _worst(summary: Summary, setting: str) -> str:
     if sides:
         return f"The most skewed {', and '.join(sides)}."
     furthest = sorted(rows, key=lambda row: -abs(row.gap))[:3]
+    if any(entry.get("reason") == SPREAD for entry in summary["settings"][setting]["strata"].values()):
+        return f"Together they are surely spread further than that, and the furthest so far are {_names(furthest)}."
     return f"The furthest from the target are {_names(furthest)}, but none of them is shown to be outside."
 
 
@@ -102,7 +104,7 @@ def _next(summary: Summary, setting: str) -> str:
     unsettled = [*(row.entry for row in rest), *(each for each in figures["strata"].values() if "reason" in each)]
     if any(entry["reason"] == MUST_BE_HEARD for entry in unsettled):
         return "listen to more clips, since the corrected rates are too rough for a verdict"
-    if any("more_clips" in entry for entry in unsettled):
+    if any("more_clips" in entry or entry["reason"] == SPREAD for entry in unsettled):
         more = "a larger budget of clips" if summary.get("max_clips") else "more repeats"
         which = f"the {len(rest):,} open verdicts" if len(rest) > 1 else "what is open"
         return f"run it again with {more} to decide {which}{name and f' under {name}'}; the clips so far are kept"

@@ -9,7 +9,7 @@ from ittsdemo.report.drawing import GRID, INK, as_text, figure, mark_targets, ma
 from ittsdemo.report.ranking import before_and_after, ranked, target_of
 from ittsdemo.report.summary import Summary
 
-_LABELLED_ROWS, _ROW_PIXELS = 80, 17
+_LABELLED_ROWS, _ROW_PIXELS, _TALLEST = 100, 17, 800
 _MOST_COLUMNS, _MOST_ROWS = 20, 100
 _GAP_COLOURS = [[0, "#2f8fd0"], [0.5, "#f2f2f2"], [1, "#e69f00"]]
 
@@ -24,10 +24,11 @@ def ranking_chart(summary: Summary) -> go.Figure | None:
         return None
     by_setting = {setting: ranked(summary, setting) for setting in summary["settings"]}
     rows = list({row.id: row for own in reversed(by_setting.values()) for row in own}.values())
-    rows.sort(key=lambda row: -row.gap)
-    place, step = {row.id: at for at, row in enumerate(rows)}, -(-len(rows) // _LABELLED_ROWS)
+    rows.sort(key=lambda row: (-row.gap, row.id))  # Ties in the fix's order would draw a pattern that is not there.
+    place = {row.id: at for at, row in enumerate(rows)}
+    step = 1 if len(rows) <= _LABELLED_ROWS else -(-len(rows) * _ROW_PIXELS // _TALLEST)
     named = f" (one in {step} is named)" if step > 1 else ""
-    height = 170 + max(90, len(rows) // step * _ROW_PIXELS)
+    height = 200 + (len(rows) * min(34, max(_ROW_PIXELS, 600 // len(rows))) if step == 1 else _TALLEST)
     chart = figure(f"{len(rows):,} descriptors{named}", "% judged female (band: tolerance)", height=height)
     first = next(iter(by_setting))
     for setting, own in by_setting.items():
@@ -40,7 +41,7 @@ def ranking_chart(summary: Summary) -> go.Figure | None:
                 "array": [entry["high"] - entry["female_pct"] for entry in entries],
                 "arrayminus": [entry["female_pct"] - entry["low"] for entry in entries],
                 "color": look["color"],
-                "thickness": 1.2 if step == 1 else 0.8 / step,
+                "thickness": 1.2 if step == 1 else 2 / step,
                 "width": 0,
             },
             mode="markers",

@@ -17,6 +17,7 @@ from ittsdemo.stats.sequential import evidence_outside, evidence_within, on_edge
 DEFAULT_TOLERANCE = 5.0
 FEWEST_HEARD = 20  # With fewer answers of its own, a group's corrected rate is too rough to decide by.
 ON_EDGE = "the rate lies on the edge of the tolerance"
+SPREAD = "its descriptors differ by more than the tolerance; more clips would show which"
 MUST_BE_HEARD = "its corrected rate needs more heard clips"
 _MOST_UNCERTAIN = 0.2
 _ERROR = 1 - CONFIDENCE
@@ -126,7 +127,7 @@ class Criterion:
         if outside and own["verdict"] != "outside":
             return {"verdict": "outside", "reason": "by its descriptors"}
         if own["verdict"] == "within" and self._spread_too_far(descriptors):
-            return inconclusive("its descriptors differ by more than the tolerance; more clips would show which")
+            return inconclusive(SPREAD)
         return own
 
     def _spread_too_far(self, descriptors: pd.DataFrame) -> bool:
