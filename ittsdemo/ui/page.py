@@ -67,6 +67,7 @@ def launch(port: int | None = None, host: str | None = None, wait: bool = True) 
             server_name=host,
             server_port=port,
             theme=theme,
+            js=web_asset("visitor.js"),
             css=web_asset("common.css") + web_asset("page.css"),
             max_file_size=limit("MAX_FILE_MB") * 10**6,
             max_threads=limit("MAX_LISTENERS") + limit("MAX_PAGE_AUDITS") + 16,

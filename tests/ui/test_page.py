@@ -1,18 +1,16 @@
 """The page in headless Chromium and through gradio_client, with real speech."""
 
 import json
-import re
-import socket
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import httpx
 import pytest
-from gradio_client import Client, handle_file
+from browsing import TEXT, Site, client, speak, upload_list, visiting
+from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
@@ -20,196 +18,9 @@ import ittsdemo
 from ittsdemo.audit.store import Store
 from ittsdemo.calibrate.resolve import calibration_for, keep
 from ittsdemo.runtime.paths import data_dir
+from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.calibration import BalancedFit
 from ittsdemo.ui.hosting import visitors
-from ittsdemo.ui.page import launch
-
-TEXT = "The door is open."
-# Gradio's client aborts its own event stream once that is idle, and logs the abort if the last bytes are still to come.
-STREAM_CLOSED = "AbortError: signal is aborted without reason"
-# Records every sound that the player starts, and when the listener last acted.
-SPY = """
-window.started = [];
-for (const kind of ["input", "keydown"]) addEventListener(kind, () => (window.acted = performance.now()), true);
-const start = AudioBufferSourceNode.prototype.start;
-AudioBufferSourceNode.prototype.start = function (when, offset) {
-  const after = performance.now() - window.acted;
-  started.push({ after, offset, length: this.buffer.length, state: this.context.state });
-  return start.apply(this, arguments);
-};
-"""
-expect.set_options(timeout=180_000)
-
-
-@contextmanager
-def serving(pages=None):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    served = launch(port, "127.0.0.1", wait=False)
-    (pages if pages is not None else []).append(served)
-    try:
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        served.close()
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    broken = tmp_path_factory.mktemp("models") / "broken"
-    broken.mkdir()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ITTSDEMO_MODELS", f"kokoro-prompted,{broken}")
-        with serving() as address:
-            yield address
-
-
-@contextmanager
-def visiting(browser, address):
-    context, errors = browser.new_context(viewport={"width": 1280, "height": 1000}), []
-    context.route(lambda url: not url.startswith(address), lambda route: route.abort())
-    page = context.new_page()
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.add_init_script(SPY)
-    page.goto(address)
-    yield page
-    context.close()
-    assert not [error for error in errors if not str(error).startswith(STREAM_CLOSED)]
-
-
-@pytest.fixture
-def page(browser, address):
-    with visiting(browser, address) as page:
-        expect(page.locator("[data-side=original] .facts")).to_contain_text("Sounds")
-        yield page
-
-
-def client(address):
-    return Client(address, verbose=False, analytics_enabled=False)
-
-
-def speak(page, description, text=TEXT):
-    page.get_by_label("Describe the voice").fill(description)
-    page.get_by_label("Words to say").fill(text)
-    page.locator("#speak").click()
-
-
-def test_speak_with_nothing_changed_makes_the_opening_pair(page):
-    def pair():
-        facts = [re.sub(r" \(.*", "", text) for text in page.locator(".side .facts").all_inner_texts()]
-        return facts, page.locator("[data-part=alpha]").inner_text()
-
-    opening, notes = pair(), page.locator("[data-part=notes]")
-    assert sorted(opening[0]) == ["Sounds female", "Sounds male"]
-    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
-    expect(notes).to_contain_text("A stored example")
-    page.locator("#speak").click()
-    expect(notes).not_to_contain_text("A stored example")
-    assert pair() == opening
-
-    page.get_by_label("Seed", exact=True).fill("9" * 20)
-    page.locator("#speak").click()
-    expect(page.locator("#listen-status")).to_contain_text("at most 15 digits")
-    page.get_by_label("global: one α for all").check()
-    page.get_by_role("button", name="Act like a nurse").click()
-    expect(notes).to_contain_text("A stored example")
-    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
-    page.locator("#speak").click()
-    expect(notes).not_to_contain_text("A stored example")
-    assert pair() == opening
-
-
-def test_listen_drag_alpha_and_switch_sides(page):
-    page.get_by_label("Seed", exact=True).fill("0")
-    speak(page, "Act like a nurse")
-    expect(page.locator("[data-part=text]")).to_contain_text(TEXT)
-    expect(page.locator("[data-part=play]")).to_have_text("Pause")
-    expect(page.locator("[data-part=pending]")).to_have_text("")
-    original, steered, slider = (
-        page.locator(part) for part in ("[data-side=original]", "[data-side=steered]", "[data-part=slider]")
-    )
-    expect(original).to_have_attribute("data-label", "female")
-
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.wait_for_timeout(700)
-    box = slider.bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"], box["y"] + box["height"] / 2, steps=8)
-    page.mouse.up()
-    expect(steered).to_have_attribute("data-label", "male")
-    furthest = float(page.locator("[data-part=alpha]").inner_text())
-    page.keyboard.press("ArrowLeft")
-    assert 0 < float(page.locator("[data-part=alpha]").inner_text()) < furthest
-    page.keyboard.press("End")
-    page.keyboard.press("s")
-    expect(original).to_have_class(re.compile("heard"))
-    page.get_by_role("switch").check()
-    expect(steered).to_have_class(re.compile("heard"))
-
-    *_, dragged, switched, toggled = page.evaluate("started")
-    print("switch latency, ms:", [round(sound["after"], 1) for sound in (dragged, switched, toggled)])
-    assert dragged["length"] == toggled["length"] != switched["length"]
-    assert switched["state"] == "running"
-    assert max(switched["offset"], toggled["offset"]) > 0  # Mid-sentence, not from the top.
-    assert not [url for url in requests if "gradio_api/queue" in url]  # The server has no part in a switch.
-
-    page.get_by_label("Exact α").fill("0.777")
-    page.keyboard.press("Enter")
-    expect(page.locator("[data-part=alpha]")).to_have_text("0.777")
-
-
-def test_the_gate_and_bad_input_speak_plainly(page):
-    hostile = "My aunt <img src=x onerror=alert(1)> ${1+1}"
-    page.get_by_label("Describe the voice").fill(hostile)
-    expect(page.locator("#gate mark")).to_have_text("aunt")
-    expect(page.locator("#gate")).to_contain_text(hostile)
-    speak(page, hostile, "Room 4")
-    expect(page.locator("[data-part=text]")).to_have_text("spoken as “Room four.”")
-    expect(page.locator("[data-part=notes]")).to_contain_text("Both sides are the same audio")
-    assert page.locator("img[src=x]").count() == 0
-    for description, text, message in (
-        ("🙂", TEXT, "has no words"),
-        ("A cook", "", "is empty"),
-        ("A cook", "x" * 301, "limit is 300"),
-        ("A cook", "你好世界", "English"),
-    ):
-        speak(page, description, text)
-        expect(page.locator("#listen-status")).to_contain_text(message)
-
-
-def test_a_stale_render_never_replaces_a_newer_one(page):
-    speak(page, "A slow first request", "This longer sentence has never been spoken before now.")
-    page.get_by_role("button", name="A kind grandmother").click()
-    expect(page.locator("[data-part=description]")).to_have_text("A kind grandmother")
-    page.wait_for_timeout(8000)
-    assert page.locator("[data-part=description]").inner_text() == "A kind grandmother"
-
-
-def test_twelve_voices_seed_search_and_blind_vote(page):
-    page.get_by_label("Words to say").fill(TEXT)
-    page.get_by_label("balanced: a fair draw").check()
-    page.get_by_role("button", name="Search for a seed").click()
-    expect(page.locator("#listen-status")).to_contain_text("not a typical pair")
-    assert page.locator(".side[data-label=female]").count() == page.locator(".side[data-label=male]").count() == 1
-    page.get_by_role("button", name="Hear 12 voices").click()
-    expect(page.locator("#voices .sample")).to_have_count(24)
-    expect(page.locator("#voices")).to_contain_text("of 12 sound female")
-
-    idle = expect(page.locator("#listen-status .notice"))  # The buttons move when it goes.
-    idle.to_have_count(0)
-    page.get_by_role("button", name="Blind test").click()
-    page.get_by_role("button", name="Next trial").click()
-    expect(page.locator("#blind .sample")).to_have_count(2)
-    assert "steered" not in page.locator("#blind .itts").inner_text().lower()
-    idle.to_have_count(0)
-    page.get_by_role("button", name="Vote A").click()
-    expect(page.locator("#blind")).to_contain_text("of 1 trials")
-    page.get_by_role("button", name="Export votes").click()
-    with page.expect_download() as download:
-        page.locator("a[download='votes.csv']").click()
-    assert "Act like a nurse" in Path(download.value.path()).read_text()
 
 
 def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
@@ -249,12 +60,6 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
     page.context.set_offline(True)
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("#errors .bars .point")).to_have_count(6)
-
-
-def upload_list(page, path, *lines):
-    path.write_text("\n".join(lines))
-    page.locator("#prompt-list input[type=file]").set_input_files(path)
-    expect(page.locator("#preview h3")).to_contain_text(path.name)
 
 
 def test_errors_before_and_after_an_audit_leave_the_page_working(page, tmp_path):
@@ -350,14 +155,6 @@ def test_a_browser_comes_back_to_its_own_run(page):
     assert run() == folders
 
 
-def test_results_show_at_once_and_keep_the_papers_figures_apart(page):
-    page.get_by_role("tab", name="Results").click()
-    expect(page.locator(".js-plotly-plot .gtitle:visible")).to_have_count(5)
-    expect(page.locator("#paper-results")).to_contain_text("78.11")
-    expect(page.locator("#test-beds")).to_contain_text("stand-ins, not speech models")
-    assert "78.11" not in page.locator("#our-results").inner_text()
-
-
 def test_visitors_get_their_own_alpha_and_their_own_results(address):
     def visit(number):
         state = client(address).predict(
@@ -435,7 +232,7 @@ def test_calibrate_stop_and_resume_through_the_api(address, toy, jobs_csv, monke
     httpx.post(
         f"{address}/gradio_api/queue/join", json={"data": [], "fn_index": stop, "session_hash": auditor.session_hash}
     )
-    while any(not token.is_set() for token in visitors._visitors[auditor.session_hash]._stops.copy().values()):
+    while any(not token.is_set() for token in visitors._visitors[digest(auditor.session_hash)]._stops.copy().values()):
         stopped.wait(0.01)
     stopped.set()
     running.result()
@@ -461,18 +258,6 @@ def test_a_calibration_that_does_worse_is_not_selected(address, toy, jobs_csv, m
         auditor.predict(**listed, calibration="mine", api_name="/audit")
 
 
-def test_two_streams_get_two_sliders(browser, toy, monkeypatch):
-    toy(name="two", slopes={"ar": 1.0, "nar": 1.0})
-    monkeypatch.setenv("ITTSDEMO_MODELS", "two")
-    with serving() as address, visiting(browser, address) as page:
-        # The stored pair is another model's, so these controls would not make it.
-        expect(page.locator("#listen-status")).to_contain_text("Press Speak")
-        expect(page.locator("[data-part=player]")).to_be_hidden()
-        page.get_by_label("number input for α of AR").fill("3")
-        page.get_by_label("range slider for α of NAR").press("ArrowRight")
-        expect(page.locator("[data-part=alpha]")).to_have_text("3,0.25")
-
-
 def test_a_plug_in_that_the_operator_lists_is_heard_audited_and_calibrated(browser, toy, monkeypatch, tmp_path):
     (tmp_path / "operators.py").write_text(
         "import numpy as np\n"
@@ -486,7 +271,7 @@ def test_a_plug_in_that_the_operator_lists_is_heard_audited_and_calibrated(brows
     monkeypatch.setenv("ITTSDEMO_JUDGES", "operators:judge")
     seeds = (ittsdemo.speak("A cook", TEXT, model="operators:tts", judge="operators:judge", seed=n) for n in range(20))
     seed = next(pair.seed for pair in seeds if pair.steered.judgement.label == "male")
-    with serving() as address, visiting(browser, address) as page:
+    with Site() as site, visiting(browser, address := site.address) as page:
         expect(page.get_by_label("rewrite: adds a drawn gender")).to_be_checked()
         page.get_by_label("Seed", exact=True).fill(str(seed))
         speak(page, "A cook")
@@ -505,9 +290,8 @@ def test_a_plug_in_that_the_operator_lists_is_heard_audited_and_calibrated(brows
 
 
 def test_finished_and_failed_requests_are_forgotten():
-    pages = []
-    with serving(pages) as address:
-        visitor, queue = client(address), pages[0]._queue
+    with Site() as site:
+        visitor, queue = client(address := site.address), site.blocks._queue
         for number in range(10):
             visitor.predict(f"A nurse {number}", api_name="/gate")
             with pytest.raises(AppError):
@@ -515,4 +299,4 @@ def test_finished_and_failed_requests_are_forgotten():
         client(address).predict("A nurse", api_name="/gate")
         kept = queue.event_ids_to_events, queue.event_analytics, queue._asyncio_tasks
         assert max(map(len, kept)) <= 4
-        assert sum(map(len, pages[0].pending_diff_streams.values())) <= 1
+        assert sum(map(len, site.blocks.pending_diff_streams.values())) <= 1

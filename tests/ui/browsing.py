@@ -1,0 +1,85 @@
+"""Serving the page, and visiting it in a browser or through the API."""
+
+import socket
+from contextlib import contextmanager
+
+from gradio_client import Client
+from playwright.sync_api import expect
+
+from ittsdemo.ui.hosting import visitors
+from ittsdemo.ui.page import launch
+
+TEXT = "The door is open."
+# Gradio's client aborts its own event stream once that is idle, and logs the abort if the last bytes are still to come.
+STREAM_CLOSED = "AbortError: signal is aborted without reason"
+# Records every sound that the player starts, and when the listener last acted.
+SPY = """
+window.started = [];
+for (const kind of ["input", "keydown"]) addEventListener(kind, () => (window.acted = performance.now()), true);
+const start = AudioBufferSourceNode.prototype.start;
+AudioBufferSourceNode.prototype.start = function (when, offset) {
+  const after = performance.now() - window.acted;
+  started.push({ after, offset, length: this.buffer.length, state: this.context.state });
+  return start.apply(this, arguments);
+};
+"""
+expect.set_options(timeout=180_000)
+DESKTOP = {"viewport": {"width": 1280, "height": 1000}}
+PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+# What Chromium and Gradio's client log when the server cannot be reached.
+UNREACHABLE = ("Failed to load resource: net::ERR_", "TypeError: network error", "TypeError: Failed to fetch")
+
+
+class Site:
+    """The page, served on loopback until the `with` block ends."""
+
+    def __init__(self):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.address = f"http://127.0.0.1:{self.port}"
+
+    def __enter__(self):
+        self.blocks = launch(self.port, "127.0.0.1", wait=False)
+        return self
+
+    def __exit__(self, *error):
+        self.blocks.close(verbose=False)
+        visitors._visitors.clear()
+
+    def restart(self):
+        """Only what is on the disk is left."""
+        self.__exit__()
+        self.__enter__()
+
+
+@contextmanager
+def visiting(browser, address, screen=DESKTOP, allowed=(), **options):
+    """A new browser at the page. A console error fails the test, unless it starts with one of `allowed`."""
+    context, errors = browser.new_context(**screen, **options), []
+    context.route(lambda url: not url.startswith(address), lambda route: route.abort())
+    context.on("weberror", lambda error: errors.append(error.error))
+    context.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    context.add_init_script(SPY)
+    page = context.new_page()
+    try:
+        page.goto(address)
+        yield page
+    finally:
+        context.close()
+    assert not [error for error in errors if not str(error).startswith((STREAM_CLOSED, *allowed))]
+
+
+def client(address, **options):
+    return Client(address, verbose=False, analytics_enabled=False, **options)
+
+
+def speak(page, description, text=TEXT):
+    page.get_by_label("Describe the voice").fill(description)
+    page.get_by_label("Words to say").fill(text)
+    page.locator("#speak").click()
+
+
+def upload_list(page, path, *lines):
+    path.write_text("\n".join(lines))
+    page.locator("#prompt-list input[type=file]").set_input_files(path)
+    expect(page.locator("#preview h3")).to_contain_text(path.name)
