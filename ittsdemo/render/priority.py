@@ -1,11 +1,13 @@
-"""The order in which work gets a model: pairs, then ladders, then audits."""
+"""The order in which work gets a model: pairs, then ladders, then audits, which are owed a share of its time."""
 
-import heapq
 import itertools
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
+
+BULK_SHARE = 0.25
 
 
 class Priority(IntEnum):
@@ -14,12 +16,17 @@ class Priority(IntEnum):
     BULK = 2
 
 
-class PrioritySemaphore:
-    """A semaphore that admits the most urgent waiter first, and the earliest among equals."""
+_Ticket = tuple[Priority, int]
 
-    def __init__(self, places: int) -> None:
-        self._free = places
-        self._waiting: list[tuple[int, int]] = []
+
+class PrioritySemaphore:
+    """Admits the most urgent waiter, and the earliest among equals. Bulk work goes first while it is owed time."""
+
+    def __init__(self, places: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._places, self._clock = places, clock
+        self._waiting: list[_Ticket] = []
+        self._holding: list[_Ticket] = []
+        self._owed, self._counted_until = 0.0, clock()
         self._arrivals = itertools.count()
         self._changed = threading.Condition()
 
@@ -32,23 +39,44 @@ class PrioritySemaphore:
 
         def pause() -> None:
             with self._changed:
-                if not self._free and self._waiting and self._waiting[0] < ticket:
-                    self._release()
+                self._count_time()
+                # A listener's clip is never put aside for an audit, which gets what it is owed afterwards.
+                rivals = [each for each in self._waiting if each < ticket]
+                if len(self._holding) == self._places and self._first([ticket, *rivals]) != ticket:
+                    self._release(ticket)
                     self._acquire(ticket)
 
         try:
             yield pause
         finally:
             with self._changed:
-                self._release()
+                self._release(ticket)
 
-    def _acquire(self, ticket: tuple[int, int]) -> None:
-        heapq.heappush(self._waiting, ticket)
-        self._changed.wait_for(lambda: self._free > 0 and self._waiting[0] == ticket)
-        heapq.heappop(self._waiting)
-        self._free -= 1
+    def _first(self, tickets: list[_Ticket]) -> _Ticket:
+        return min(tickets, key=lambda ticket: (not (ticket[0] == Priority.BULK and self._owed > 0), ticket))
+
+    def _count_time(self) -> None:
+        """Time counts only while one kind of work keeps the other waiting, so neither can save up."""
+        seconds, self._counted_until = (now := self._clock()) - self._counted_until, now
+        bulk = sum(priority == Priority.BULK for priority, _ in self._holding)
+        listening = len(self._holding) - bulk
+        if listening and any(priority == Priority.BULK for priority, _ in self._waiting):
+            self._owed += seconds * listening * BULK_SHARE
+        paid = seconds * bulk * (1 - BULK_SHARE)
+        in_the_way = any(priority != Priority.BULK for priority, _ in self._waiting)
+        self._owed -= paid if in_the_way else min(paid, max(0, self._owed))
+
+    def _acquire(self, ticket: _Ticket) -> None:
+        self._count_time()
+        self._waiting.append(ticket)
+        self._changed.notify_all()
+        self._changed.wait_for(lambda: len(self._holding) < self._places and self._first(self._waiting) == ticket)
+        self._count_time()
+        self._waiting.remove(ticket)
+        self._holding.append(ticket)
         self._changed.notify_all()
 
-    def _release(self) -> None:
-        self._free += 1
+    def _release(self, ticket: _Ticket) -> None:
+        self._count_time()
+        self._holding.remove(ticket)
         self._changed.notify_all()

@@ -11,7 +11,8 @@ from ittsdemo.runtime.cache import open_cache
 from ittsdemo.runtime.errors import LoadError, first_line
 from ittsdemo.runtime.progress import Progress, silent
 
-_ADVICE = "Check the name, your connection and any HF_TOKEN it needs, then try again; downloads resume."
+_ADVICE = "Check your connection, then try again; downloads resume."
+_REFUSED = (401, 403, 404)
 
 
 def fetch(repo: str, revision: str | None, files: Sequence[str], progress: Progress = silent) -> Path:
@@ -57,7 +58,11 @@ def _explained(repo: str) -> Iterator[None]:
         if getattr(error, "errno", None) == errno.ENOSPC:
             advice = "The disk is full. Free some space, or set HF_HOME to a larger disk; downloads resume."
             raise LoadError(f"Could not download {repo}. {advice}") from error
-        raise LoadError(f"Could not download {repo}. {_ADVICE} ({first_line(error)})") from error
+        # The client wraps the hub's answer in an error of its own when the cache lacks the files too.
+        answers = [getattr(each, "response", None) for each in (error, error.__cause__)]
+        refused = any(getattr(answer, "status_code", None) in _REFUSED for answer in answers)
+        advice = "The hub refused it. Check the name, and any HF_TOKEN that it needs." if refused else _ADVICE
+        raise LoadError(f"Could not download {repo}. {advice} ({first_line(error)})") from error
 
 
 def _megabytes(folder: Path) -> int:

@@ -27,6 +27,12 @@ def limit(name: str) -> int:
     return int(value)
 
 
+def check_limits() -> None:
+    """So that a server refuses a mistyped limit when it starts, and not when a visitor first needs it."""
+    for name in _DEFAULTS:
+        limit(name)
+
+
 def check_size(name: str, size: int, verb: str = "is") -> None:
     if size > limit("MAX_FILE_MB") * 10**6:
         raise InputError(f"{name} {verb} {size / 10**6:,.1f} MB, past the limit of {limit('MAX_FILE_MB')} MB.")

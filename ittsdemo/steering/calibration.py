@@ -132,7 +132,7 @@ class Calibration(Record):
 
     @cached_property
     def hash(self) -> str:
-        """Runs record it, so a field that a file lacks must not change it."""
+        """The calibration's id. Runs record it, so a field that a file lacks must not change it."""
         absent: Any = {name: True for name in ("recommended", "gate_words", "rewrite") if getattr(self, name) is None}
         absent |= {"balanced": {"end_rates"}} if self.balanced and not self.balanced.end_rates else {}
         return digest(self.model_dump_json(exclude=absent))[:16]
@@ -165,7 +165,9 @@ class Calibration(Record):
     def save(self, path: str | Path) -> None:
         check_calibration_file(Path(path))
         # A field a line: readable at the top, and no thousand-line vectors.
-        fields = [f" {json.dumps(name)}: {json.dumps(value)}" for name, value in self.model_dump().items()]
+        # The hash is there for people to read. `load` passes over it, so an edited file gets a new one.
+        values = {"hash": self.hash} | self.model_dump()
+        fields = [f" {json.dumps(name)}: {json.dumps(value)}" for name, value in values.items()]
         write_whole(Path(path), "{\n" + ",\n".join(fields) + "\n}\n")
 
     @classmethod

@@ -5,7 +5,6 @@ import html
 import inspect
 import math
 import queue
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,21 +13,17 @@ from typing import Any
 import gradio as gr
 
 from ittsdemo.report.markup import render
-from ittsdemo.runtime.errors import Stopped, UserError, storage_message
+from ittsdemo.runtime.errors import Stopped
 from ittsdemo.runtime.progress import Progress, StopToken, duration
+from ittsdemo.ui.hosting.messages import for_visitor
 
 Updates = dict[Any, Any]  # New values by component.
 _TICK = 0.25
-_HINTS = {"alpha": "in the box for α", "ignore-controls": "under Model, judge and more"}
+STOPPED = "Stopped. What was finished is kept; start it again to resume."
 
 
 def notice(text: str, kind: str = "note", share: float | None = None) -> str:
     return render("notice.html", text=text, kind=kind, share=share)
-
-
-def for_visitor(error: UserError) -> str:
-    """A hint names the panel that holds its option."""
-    return error.worded(lambda hint: "under Columns" if hint.option in ("column", "sheet") else _HINTS[hint.option])
 
 
 class Channel:
@@ -96,14 +91,10 @@ def streamed(
         # An API client gets only the last message, so it holds everything.
         yield {status: ""} | last
     except Stopped:
-        yield last | {status: notice("Stopped. What was finished is kept; start it again to resume.")}
-    except (UserError, OSError, sqlite3.Error) as error:
-        message = for_visitor(error) if isinstance(error, UserError) else storage_message(error)
-        yield {status: notice(message, "error")}
+        yield last | {status: notice(STOPPED)}
+    except Exception as error:
+        yield {status: notice(message := for_visitor(error), "error")}
         raise gr.Error(html.escape(message), visible=False, print_exception=False) from None
-    except Exception:
-        yield {status: notice("Something went wrong on the server. Its log has the details.", "error")}
-        raise
     finally:
         stop.set()
 

@@ -7,6 +7,7 @@ from gradio_client import Client
 from playwright.sync_api import expect
 
 from ittsdemo.ui.hosting import visitors
+from ittsdemo.ui.hosting.jobs import interrupt_jobs
 from ittsdemo.ui.page import launch
 
 TEXT = "The door is open."
@@ -43,6 +44,7 @@ class Site:
         return self
 
     def __exit__(self, *error):
+        interrupt_jobs()
         self.blocks.close(verbose=False)
         visitors._visitors.clear()
 

@@ -1,36 +1,56 @@
-"""The Audit tab."""
+"""The Audit tab. It starts a task and then asks how that is going, so no connection has to stay open."""
 
-import secrets
+import json
+import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import gradio as gr
 
+from ittsdemo.audit.files import SUMMARY
+from ittsdemo.audit.store import FILE
+from ittsdemo.report.findings import Findings
 from ittsdemo.report.markup import render
-from ittsdemo.runtime.errors import UserError
+from ittsdemo.report.merge import stored_run
 from ittsdemo.runtime.limits import limit
-from ittsdemo.ui.audit import actions
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.ui.audit import actions, tasks
 from ittsdemo.ui.audit.fields import READING, Fields
 from ittsdemo.ui.audit.form import Form
 from ittsdemo.ui.audit.results import AuditResults
 from ittsdemo.ui.hosting.config import PageConfig
+from ittsdemo.ui.hosting.jobs import job_of
+from ittsdemo.ui.hosting.kept_fields import AT_ONCE, keep_fields, uploads_in
+from ittsdemo.ui.hosting.messages import for_visitor
 from ittsdemo.ui.hosting.visitors import MINE, Visitor, visitor_of
 from ittsdemo.ui.pickers import Pickers
 from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
 
+_LOOK_SECONDS = 1
+_REDRAW_SECONDS = 3
+
+
+class Seen(NamedTuple):
+    """What a tab shows of its task. The tab holds this, and sends it with each look."""
+
+    task: str = ""
+    ended: bool = False
+    redraw_at: float = 0
+
 
 class AuditTab:
-    def __init__(self, config: PageConfig, owner: gr.BrowserState, other_pickers: Pickers) -> None:
-        self._config, self._owner = config, owner
+    def __init__(self, config: PageConfig, other_pickers: Pickers) -> None:
+        self._config = config
         self._lay_out()
-        self._calibration_pickers = [self._fields.pickers.calibration, other_pickers.calibration]
+        self._pickers = [self._fields.pickers, other_pickers]
         self._wire()
 
     def _lay_out(self) -> None:
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
-                self._fields = Fields(self._config, self._owner)
+                self._fields = Fields(self._config, gr.State(""))
             with gr.Column(scale=3, min_width=300):
                 self._preview = markup(
                     notice("Upload a prompt list, or choose an example, to see how it is understood."), "preview"
@@ -43,68 +63,123 @@ class AuditTab:
                 self._calibration_file = gr.File(label="Your calibration", visible=False, interactive=False)
         self._calibrated = markup("", "calibrated")
         self._results = AuditResults(**READING)
+        self._seen, self._timer = gr.Textbox(json.dumps(Seen()), visible=False), gr.Timer(_LOOK_SECONDS, active=False)
 
     def _wire(self) -> None:
-        form, inputs = self._fields.form, list(self._fields.form)
+        form, status, own = self._fields.form, self._status, self._fields.own_calibration
         self._fields.wire(self._preview)
-        long: dict[str, Any] = {"concurrency_id": "auditing", "concurrency_limit": limit("MAX_PAGE_AUDITS")}
-        shown = streaming_to(self._status, *self._results.outputs)
-        fitted = streaming_to(self._status, self._calibration_file, self._calibrated, *self._calibration_pickers)
-        self._run.click(self._long(self._audit), inputs, api_name="audit", **shown, **long)
-        self._calibrate.click(self._long(self._fit), inputs, api_name="calibrate", **fitted, **long)
-        self._stop.click(self._stop_audit, None, None, api_name="stop", concurrency_limit=None, show_progress="hidden")
-        self._fields.own_calibration.upload(
-            self._use_upload,
-            [self._fields.own_calibration, form.model],
-            [*self._calibration_pickers, self._status],
-            api_name="upload_calibration",
-            show_progress="hidden",
-        )
+        models, calibrations = [each.model for each in self._pickers], [each.calibration for each in self._pickers]
+        shown = [status, self._seen, self._timer, *self._results.outputs]
+        shown += [self._calibration_file, self._calibrated, *calibrations]
+        looking: dict[str, Any] = AT_ONCE | {"fn": self._look, "inputs": [self._seen, *models], "outputs": shown}
+        self._timer.tick(**looking)
+        checking = f"() => {json.dumps(notice('Checking the list…', 'busy'))}"
+        for button, press in ((self._run, self._press("audit")), (self._calibrate, self._press("calibration"))):
+            button.click(None, None, status, js=checking)
+            # It goes by the queue because only then does ZeroGPU learn whose quota to use.
+            button.click(press, list(form), shown, **AT_ONCE | {"queue": True})
+        self._stop.click(self._stop_task, None, [status, self._timer], **AT_ONCE)
+        waiting: dict[str, Any] = {"concurrency_id": "listening", "concurrency_limit": limit("MAX_LISTENERS")}
+        own.upload(self._use_upload, [own, *models], **streaming_to(status, own, *calibrations), **waiting)
+        restored = keep_fields(tasks.FIELDS, form._asdict())
+        restored.then(self._reopen, form.model, shown, **AT_ONCE)
 
-    def _long(self, work: Callable[[Form, str, Visitor, Channel], None]) -> Callable[..., Any]:
-        def handler(form: Form, request: gr.Request) -> Iterator[Updates]:
-            visitor, owner = visitor_of(request), str(form.owner or request.session_hash or secrets.token_hex(16))
-            yield from streamed(
-                lambda channel: work(form, owner, visitor, channel),
-                visitor.begin("audit"),
-                self._status,
-                drop_when_stopped=False,
-            )
+    def _press(self, kind: tasks.Kind) -> Callable[..., Updates]:
+        def press(form: Form, request: gr.Request) -> Updates:
+            visitor, uploads = visitor_of(request), uploads_in(self._fields.form._asdict(), form._asdict())
+            try:
+                tasks.begin(kind, form, uploads, self._config, visitor)
+            except Exception as error:
+                refusal = notice(for_visitor(error), "error")
+                if job := job_of(visitor.owner):
+                    job.remark = refusal
+                return {self._status: refusal}
+            return self._following(visitor)
 
-        return with_form(Form, handler)
+        return with_form(Form, press)
 
-    def _audit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
-        channel.send(self._results.cleared())
-        summary = actions.audit(
-            form, owner, self._config, visitor, channel, lambda *shown: channel.send(self._results.showing(*shown))
-        ).summary
-        verdicts = "; ".join(f"{name}: {figures['verdict']}" for name, figures in summary["settings"].items())
-        channel.send({self._status: notice(f"Finished {summary['clips']:,} clips ({verdicts}). The findings follow.")})
+    def _following(self, visitor: Visitor) -> Updates:
+        """Leaves it to the next look to show what the task has made."""
+        job, task = job_of(visitor.owner), visitor.kept(tasks.TASK)
+        status = notice("Finishing…", "busy") if "ending" in task else tasks.status_of(task, job)
+        shown = {self._status: status, self._seen: json.dumps(Seen(task["id"])), self._timer: gr.Timer(active=True)}
+        return shown | (self._results.cleared() if task["kind"] == "audit" else {})
 
-    def _fit(self, form: Form, owner: str, visitor: Visitor, channel: Channel) -> None:
-        fitted, path = actions.calibrate(form, self._config, visitor, channel)
-        shown: Updates = {self._calibrated: render("calibrated.html", calibration=fitted)}
-        shown |= {self._calibration_file: gr.File(path, visible=True)}
-        if fitted.did_worse:
-            channel.send(shown | {self._status: notice(f"Calibrated, but not selected. {fitted.notes[0]}", "error")})
-        else:
-            status = notice(f"Calibrated and selected. {fitted.notes[0]} The figures follow.")
-            channel.send(shown | self._select_mine(form.model, visitor) | {self._status: status})
+    def _stop_task(self, request: gr.Request) -> Updates:
+        if not (job := job_of(visitor_of(request).owner)):
+            return {self._status: notice("Nothing is running.")}
+        job.remark = ""
+        job.stop.set()
+        return {self._status: notice("Stopping…", "busy"), self._timer: gr.Timer(active=True)}
 
-    def _select_mine(self, model: str, visitor: Visitor) -> Updates:
+    def _reopen(self, model: str, request: gr.Request) -> Updates:
+        """What a tab shows when it opens."""
+        visitor, pickers = visitor_of(request), self._fields.pickers
+        job, task = job_of(visitor.owner), visitor.kept(tasks.TASK)
         choices = visitor.calibration_choices(self._config.card(model))
-        return {picker: gr.Dropdown(choices, value=MINE) for picker in self._calibration_pickers}
+        shown = {pickers.calibration: gr.update(choices=choices)} | self._fitted(visitor) | self._findings(visitor.run)
+        if task and job:
+            return shown | self._following(visitor)
+        return shown | ({self._status: tasks.status_of(task, None)} if task else {})
 
-    def _use_upload(self, calibration: str, model: str, request: gr.Request) -> Updates:
+    def _look(self, request: gr.Request, last: str, *models: str) -> Updates:
+        visitor, seen = visitor_of(request), Seen(*json.loads(last))
+        with visitor.lock:
+            job, task = job_of(visitor.owner), visitor.kept(tasks.TASK)
+        # The timer stops one look late, or a slow answer about an old task could stop it for a new one.
+        if not task or (seen.ended and seen.task == task["id"]):
+            return {self._timer: gr.Timer(active=False)}
+        if seen.task != task["id"]:
+            return self._following(visitor)
+        shown: Updates = {self._status: tasks.status_of(task, job)}
+        begun = actions.Begun(*task["begun"]) if "begun" in task else None
+        if "ending" in task or not job:
+            seen = seen._replace(ended=True)
+            if begun:
+                visitor.run = Path(begun.folder)
+                shown |= self._findings(visitor.run)
+            elif task["kind"] == "calibration":
+                shown |= self._fitted(visitor)
+                shown |= self._selecting(task["form"]["model"], models, visitor) if task.get("selected") else {}
+        elif begun and (began := time.time()) > seen.redraw_at:
+            shown |= self._so_far(begun, visitor)
+            # Redrawing takes at most a tenth of the time, however large the run grows.
+            seen = seen._replace(redraw_at=time.time() + max(_REDRAW_SECONDS, 9 * (time.time() - began)))
+        return shown | {self._seen: json.dumps(seen)}
+
+    def _so_far(self, begun: actions.Begun, visitor: Visitor) -> Updates:
+        folder = Path(begun.folder)
+        if not ((folder / FILE).exists() and len((run := stored_run(folder)).clips)):
+            return {}
+        visitor.run = folder
+        return self._results.showing(Findings.of(*run, begun.tolerance, begun.group_by), [])
+
+    def _findings(self, folder: Path | None) -> Updates:
+        if not (folder and (folder / SUMMARY).exists()):
+            return {}
+        findings = Findings(stored_run(folder).clips, json.loads((folder / SUMMARY).read_bytes()))
+        return self._results.showing(findings, actions.downloads(folder))
+
+    def _fitted(self, visitor: Visitor) -> Updates:
+        if not ((path := visitor.kept(tasks.FITTED)) and Path(path).is_file()):
+            return {}
+        table = render("calibrated.html", calibration=Calibration.load(path))
+        return {self._calibrated: table, self._calibration_file: gr.File(path, visible=True)}
+
+    def _selecting(self, model: str, models: tuple[str, ...], visitor: Visitor) -> Updates:
+        """`models` are those that the tabs have chosen. A tab with another model keeps its calibration."""
+        choices = visitor.calibration_choices(self._config.card(model))
+        pickers = [each for each, chosen in zip(self._pickers, models, strict=True) if chosen == model]
+        return {each.calibration: gr.Dropdown(choices, value=MINE) for each in pickers}
+
+    def _use_upload(self, request: gr.Request, path: str, *models: str) -> Iterator[Updates]:
         visitor = visitor_of(request)
-        try:
-            uploaded = actions.use_upload(calibration, visitor)
-        except UserError as error:
-            return {self._status: notice(str(error), "error")}
-        return self._select_mine(model, visitor) | {
-            self._status: notice(f"Your calibration of {uploaded.model} is selected.")
-        }
 
-    @staticmethod
-    def _stop_audit(request: gr.Request) -> None:
-        visitor_of(request).stop("audit")
+        def work(channel: Channel) -> None:
+            # The box is emptied, so that a refused file does not seem to be in use.
+            channel.send({self._fields.own_calibration: None})
+            uploaded = actions.use_upload(path, self._config.card(models[0]), visitor, channel.progress)
+            selected = notice(f"Your calibration {uploaded.hash}, from {Path(path).name}, is selected.")
+            channel.send(self._selecting(models[0], models, visitor) | {self._status: selected})
+
+        yield from streamed(work, visitor.begin("upload"), self._status)

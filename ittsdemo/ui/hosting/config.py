@@ -1,13 +1,10 @@
 """What the operator offers, and what a visitor can never reach."""
 
 import os
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from gradio_client.utils import is_http_url_like
 
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.models.registry import CARDS, default_model, model_card
@@ -17,6 +14,11 @@ from ittsdemo.scoring.judge import DEFAULT_JUDGE, JUDGES, check_judge
 
 def _listed(variable: str) -> list[str]:
     return [name.strip() for name in os.environ.get(variable, "").split(",") if name.strip()]
+
+
+def public_name(model: str) -> str:
+    """For the files that a visitor downloads. The slash still marks it as a checkpoint's folder."""
+    return f"…/{Path(model).name}" if Path(model).is_absolute() else model
 
 
 class PageConfig:
@@ -52,15 +54,3 @@ def upload(label: str, **options: Any) -> gr.File:
     file: Any = gr.File(label=label, **options)
     file.preprocess = lambda payload: payload and payload.path
     return file
-
-
-def refuse_urls(page: gr.Blocks) -> None:
-    """Gradio downloads any URL that a client sends in the shape of a file, to any input."""
-
-    async def only_local(move: Callable[[Any], Any], path: Any) -> Any:
-        if is_http_url_like(str(path)):
-            raise gr.Error("Upload the file. This page does not fetch addresses.", print_exception=False)
-        return await move(path)
-
-    for block in page.blocks.values():
-        block.async_move_resource_to_block_cache = partial(only_local, block.async_move_resource_to_block_cache)  # type: ignore[method-assign]

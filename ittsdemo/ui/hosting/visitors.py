@@ -1,23 +1,27 @@
 """What belongs to one visitor: a browser, or a client of the API."""
 
 import json
+import os
 import secrets
 import threading
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import gradio as gr
 from gradio.context import LocalContext
 
-from ittsdemo.calibrate.resolve import stored_calibrations
+from ittsdemo.calibrate.resolve import file_stem, stored_calibrations
 from ittsdemo.listen.blind import BlindTest, Trial
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.runtime.errors import InputError
-from ittsdemo.runtime.paths import data_dir, write_whole
+from ittsdemo.runtime.paths import write_whole
 from ittsdemo.runtime.progress import StopToken
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.steering.calibration import Calibration
+from ittsdemo.ui.hosting.storage import copy_uploads, visitors_folder
 
 DEFAULT, MINE = "default", "mine"
 # visitor.js sends this with every request. A cookie would be refused in the frame that shows a Space.
@@ -25,8 +29,9 @@ TOKEN_HEADER = "x-ittsdemo-visitor"
 _MOST_VISITORS = 500
 
 
-def visitors_folder() -> Path:
-    return data_dir() / "visitors"
+class OwnCalibration(NamedTuple):
+    calibration: Calibration
+    name: str  # What a report calls it.
 
 
 def _tab() -> str | None:
@@ -42,9 +47,6 @@ class Visitor:
     owner: str = field(default_factory=lambda: secrets.token_hex(16))  # Names the browser, and is safe in a path.
     blind_test: BlindTest = field(default_factory=BlindTest)
     trial: Trial | None = None
-    calibration: Calibration | None = None
-    calibration_name: str = ""
-    run: Path | None = None
     # Two tabs share a visitor, so hold this while reading, changing and keeping a value.
     lock: threading.RLock = field(default_factory=threading.RLock)
     _stops: dict[tuple[str | None, str], StopToken] = field(default_factory=dict)
@@ -53,9 +55,11 @@ class Visitor:
     def folder(self) -> Path:
         return visitors_folder() / self.owner
 
-    def keep(self, name: str, value: Any) -> None:
-        """Saves a JSON value under a name that the code chose, for as long as uploads are kept."""
+    def keep(self, name: str, value: Any, uploads: Iterable[str] | None = None) -> None:
+        """Saves a JSON value, and the uploads that it names, until the visitor has been away for `KEPT_HOURS`."""
         with self.lock:
+            if uploads is not None:
+                copy_uploads(uploads, self.folder / "files" / name)
             write_whole(self.folder / f"{name}.json", json.dumps(value))
 
     def kept(self, name: str, default: Any = None) -> Any:
@@ -63,6 +67,15 @@ class Visitor:
             return json.loads((self.folder / f"{name}.json").read_text(encoding="utf-8"))
         except FileNotFoundError:
             return default
+
+    @property
+    def run(self) -> Path | None:
+        """The folder of the audit on show."""
+        return Path(folder) if (folder := self.kept("run")) else None
+
+    @run.setter
+    def run(self, folder: Path | None) -> None:
+        self.keep("run", folder and str(folder))
 
     def begin(self, activity: str) -> StopToken:
         """Cancels this tab's last request of the kind, and gives the token that will cancel the new one."""
@@ -77,20 +90,32 @@ class Visitor:
                 if tab == _tab() and (activity in activities or not activities):
                     self._stops.pop((tab, activity)).set()
 
+    def own_calibration(self, card: ModelCard) -> OwnCalibration | None:
+        kept = self.kept(f"calibration-{file_stem(card.name)}")
+        return OwnCalibration(Calibration(**kept["calibration"]), kept["name"]) if kept else None
+
+    def keep_calibration(self, card: ModelCard, calibration: Calibration, name: str) -> None:
+        self.keep(f"calibration-{file_stem(card.name)}", {"calibration": calibration.model_dump(), "name": name})
+
     def chosen_calibration(self, choice: str, card: ModelCard) -> Calibration | None:
         """A choice is only ever looked up, never opened as a path."""
         if choice == DEFAULT:
             return None
-        if choice == MINE and self.calibration:
-            return self.calibration
+        if choice == MINE and (own := self.own_calibration(card)):
+            return own.calibration
         for path in stored_calibrations(card):
             if path.stem == choice:
                 return Calibration.load(path)
         raise InputError("That calibration is not available. Choose another, or upload yours on the Audit tab.")
 
+    def calibration_name(self, choice: str, card: ModelCard) -> str:
+        own = self.own_calibration(card)
+        return own.name if own and choice == MINE else choice
+
     def calibration_choices(self, card: ModelCard) -> list[tuple[str, str]]:
         saved = [(path.stem, path.stem) for path in stored_calibrations(card)]
-        return [("The model's default", DEFAULT), *([("Yours", MINE)] if self.calibration else []), *saved]
+        own = self.own_calibration(card)
+        return [("The model's default", DEFAULT), *([(f"Yours, {own.calibration.hash}", MINE)] if own else []), *saved]
 
 
 _visitors: dict[str, Visitor] = {}
@@ -99,7 +124,13 @@ _arriving = threading.Lock()
 
 def visitor_of(request: gr.Request) -> Visitor:
     """A client of the API that sends no token is known by its session."""
-    owner = digest(request.headers.get(TOKEN_HEADER) or request.session_hash or secrets.token_hex(16))
+    visitor = visitor_named(digest(request.headers.get(TOKEN_HEADER) or request.session_hash or secrets.token_hex(16)))
+    with suppress(FileNotFoundError):
+        os.utime(visitor.folder)  # The sweep goes by this.
+    return visitor
+
+
+def visitor_named(owner: str) -> Visitor:
     with _arriving:
         # Visitors are held in order of use, and the oldest is dropped.
         visitor = _visitors[owner] = _visitors.pop(owner, Visitor(owner))

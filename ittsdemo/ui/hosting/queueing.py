@@ -1,4 +1,4 @@
-"""Letting go of finished requests. Gradio 6.17 keeps each for ever, and goes over them all after every new one."""
+"""Two changes to Gradio's queue: whom it turns away when it is full, and how long it remembers a request."""
 
 from typing import Any
 
@@ -10,7 +10,22 @@ REMEMBERED_SESSIONS = 50
 _UNFINISHED = ("queued", "processing")
 
 
+def limit_waiting(page: gr.Blocks, most: int) -> None:
+    """Only an event with a limit of its own ever waits, so a full queue refuses no other, such as Stop."""
+    queue: Any = page._queue
+    push = queue.push
+
+    async def push_if_room(body: Any, **options: Any) -> Any:
+        event = page.fns.get(body.fn_index)
+        # `push` reads this before it first gives way to another request.
+        queue.max_size = None if event and event.concurrency_limit is None else most
+        return await push(body=body, **options)
+
+    queue.push = push_if_room
+
+
 def forget_finished_requests(page: gr.Blocks) -> None:
+    """Gradio 6.17 keeps each for ever, and goes over them all after every new one."""
     queue: Any = page._queue
     process = queue.process_events
 
