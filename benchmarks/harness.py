@@ -76,23 +76,17 @@ def served() -> Iterator[Server]:
             server.terminate()
 
 
-class JudgedClip(NamedTuple):
+class Heard(NamedTuple):
     pair_seconds: float
-    ladder_seconds: float
     result: dict[str, Any]
 
 
-def listen(client: Client, number: int, text: str = "") -> JudgedClip:
+def listen(client: Client, number: int, text: str = "") -> Heard:
     """Each number has its own description and seed and, unless `text` is given, words never spoken before."""
     description = UNSEEN[7 * number % len(UNSEEN)]
     text = text or f"{('Take', 'Find', 'Bring', 'Check')[number % 4]} box {number + 1} today."
-    began, pair = time.perf_counter(), 0.0
-    job = client.submit(description=description, text=text, seed=number, api_name="/listen")
-    for update in job:
-        if not pair and "rungs" in update[0]:
-            pair = time.perf_counter() - began
-    state = job.result()[0]
-    if (state["description"], state["result"]["seed"]) != (description, number):
+    began = time.perf_counter()
+    pair, _ = client.predict(description=description, text=text, seed=number, api_name="/listen")
+    if (pair["description"], pair["result"]["seed"]) != (description, number):
         raise RuntimeError("A visitor got another's pair.")
-    ladder = time.perf_counter() - began
-    return JudgedClip(round(pair or ladder, 2), round(ladder, 2), state["result"])
+    return Heard(round(time.perf_counter() - began, 2), pair["result"])

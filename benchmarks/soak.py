@@ -42,7 +42,7 @@ def visit(server: Server, number: int) -> dict[str, Any]:
 def soak(server: Server, folder: Path, minutes: int) -> dict[str, Any]:
     results, errors, numbers = dict[int, Any](), list[str](), itertools.count()
     auditor = server.client()
-    audit = auditor.submit(prompt_list=handle_file(prompt_list(folder, 5000)), api_name="/audit")
+    audit = auditor.submit(prompt_list=handle_file(prompt_list(folder, 5000)), with_audio=True, api_name="/audit")
     while not (audit.done() or any(folder.glob("data/page-runs/*/audio/*.flac"))):  # Past its controls.
         time.sleep(1)
     end = time.monotonic() + 60 * minutes
@@ -66,8 +66,7 @@ def soak(server: Server, folder: Path, minutes: int) -> dict[str, Any]:
             by_minute.append({"visits": len(results), "memory_mb": memory, **disk})
     auditing = not audit.done()
     auditor.predict(api_name="/stop")
-    audit.result()
-    audited = json.loads(next(folder.glob("data/page-runs/*/summary.json")).read_bytes())["clips"]
+    audited = audit.result()[1]["clips"]
 
     os.environ["ITTSDEMO_CACHE"] = str(folder / "apart")  # So that a wrong entry of the server's is not read back.
     sample = sorted(results)[:: max(1, len(results) // CHECKED)]

@@ -243,6 +243,7 @@ def offer_api(page: gr.Blocks, config: PageConfig) -> None:
         endpoint = _with_errors(getattr(endpoints, name))
         added = gr.api(endpoint, api_name=name, **{"concurrency_limit": None} | options)
         parameters = [parameter for parameter, *_ in get_function_params(endpoint)]
-        for parameter, field in zip(parameters, page.fns[added["id"]].inputs, strict=True):
+        fields: Any = page.fns[added["id"]].inputs
+        for parameter, field in zip(parameters, fields, strict=True):
             if parameter in _EXAMPLES:
                 field.example_payload = partial(_EXAMPLES.get, parameter)

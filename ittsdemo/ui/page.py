@@ -63,7 +63,7 @@ def launch(port: int | None = None, host: str | None = None, wait: bool = True) 
             server_port=port,
             theme=theme,
             js=web_asset("visitor.js") + web_asset("reopen.js"),
-            css=web_asset("common.css") + web_asset("page.css"),
+            css=web_asset("common.css") + web_asset("page.css") + web_asset("hosting.css"),
             max_file_size=limit("MAX_FILE_MB") * 10**6,
             # A program's audit holds a thread while it waits in line. Threads start only when they are needed.
             max_threads=limit("MAX_LISTENERS") + limit("MAX_PAGE_AUDITS") + limit("MAX_QUEUE") + 16,

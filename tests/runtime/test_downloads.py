@@ -28,6 +28,8 @@ class Hub(BaseHTTPRequestHandler):
     def answer(self, with_body):
         hub, name = self.server, self.path.split("?")[0].rpartition("/")[2]
         hub.requests.append((self.command, name, self.headers["Range"]))
+        if hub.refuses:
+            return self.send_error(401)
         listing = {"id": "some/model", "sha": COMMIT, "siblings": [{"rfilename": each} for each in hub.files]}
         whole = json.dumps(listing).encode() if self.path.startswith("/api/") else hub.files[name]
         start = int((self.headers["Range"] or "bytes=0-")[6:-1])
@@ -48,6 +50,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         vars(server).update(files={"weights.bin": WEIGHTS}, requests=[], cut_at=None, flowing=threading.Event())
+        server.refuses = False
         server.flowing.set()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}"
@@ -69,6 +72,12 @@ def test_a_cut_download_says_so_and_resumes(hub):
     hub.cut_at = None
     assert (fetch("some/model", COMMIT, ["weights.bin"]) / "weights.bin").read_bytes() == WEIGHTS
     assert hub.requests[-1] == ("GET", "weights.bin", "bytes=30000-")
+
+
+def test_only_a_refusal_is_blamed_on_the_token(hub):
+    hub.refuses = True
+    with pytest.raises(LoadError, match=r"The hub refused it.*HF_TOKEN"):
+        fetch("some/model", COMMIT, ["weights.bin"])
 
 
 def test_stopping_does_not_wait_for_a_download(hub, tmp_path):

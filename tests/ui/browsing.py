@@ -1,8 +1,10 @@
 """Serving the page, and visiting it in a browser or through the API."""
 
+import shutil
 import socket
 from contextlib import contextmanager
 
+from gradio.utils import get_upload_folder
 from gradio_client import Client
 from playwright.sync_api import expect
 
@@ -44,13 +46,14 @@ class Site:
         return self
 
     def __exit__(self, *error):
-        interrupt_jobs()
         self.blocks.close(verbose=False)
+        interrupt_jobs()
         visitors._visitors.clear()
 
     def restart(self):
-        """Only what is on the disk is left."""
+        """Only the data folder is left, as in a new container."""
         self.__exit__()
+        shutil.rmtree(get_upload_folder(), ignore_errors=True)
         self.__enter__()
 
 

@@ -1,8 +1,38 @@
+import threading
 from contextlib import ExitStack
 
 import pytest
 from browsing import Site, visiting
 from playwright.sync_api import expect
+
+from ittsdemo.api.audit_steps import Audit
+
+
+@pytest.fixture(scope="module", autouse=True)
+def private_uploads(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("uploads")))
+        yield
+
+
+class Brake:
+    """While it is on, every audit waits after each clip until it is stopped."""
+
+    def __init__(self):
+        self.on, self.holding = True, threading.Event()
+
+    def wait(self, stop):
+        while self.on and not stop.is_set():
+            self.holding.set()
+            stop.wait(0.02)
+
+
+@pytest.fixture
+def brake(monkeypatch):
+    brake, run = Brake(), Audit.run
+    monkeypatch.setattr(Audit, "run", lambda audit, folder: run(audit, folder, lambda: brake.wait(audit.progress.stop)))
+    yield brake
+    brake.on = False
 
 
 @pytest.fixture(scope="module")

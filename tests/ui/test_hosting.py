@@ -1,23 +1,34 @@
+import argparse
 import os
+import re
+import shlex
 import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from huggingface_hub.cli.upload import UploadCommand
+from huggingface_hub.utils import filter_repo_objects
 
 import ittsdemo
 from ittsdemo.listen.blind import BlindTest, Trial
 from ittsdemo.render.priority import Priority, PrioritySemaphore
+from ittsdemo.runtime.errors import InputError, LoadError
+from ittsdemo.runtime.limits import _DEFAULTS
 from ittsdemo.runtime.loading import load_once
-from ittsdemo.runtime.progress import silent
+from ittsdemo.runtime.progress import StopToken, silent
 from ittsdemo.ui.audit.run_folders import run_folder
 from ittsdemo.ui.hosting.config import PageConfig
+from ittsdemo.ui.hosting.jobs import Job
+from ittsdemo.ui.hosting.messages import for_visitor
 
 
 def test_pairs_go_before_ladders_and_ladders_before_audits():
-    turns, served = PrioritySemaphore(1), []
+    turns, served = PrioritySemaphore(1, clock=lambda: 0), []
 
     def wait_as(priority):
         with turns.hold(priority):
@@ -35,7 +46,7 @@ def test_pairs_go_before_ladders_and_ladders_before_audits():
 
 
 def test_a_long_batch_steps_aside_for_a_pair_but_not_for_another_audit():
-    turns, served = PrioritySemaphore(1), []
+    turns, served = PrioritySemaphore(1, clock=lambda: 0), []
 
     def wait_as(priority):
         with turns.hold(priority):
@@ -52,6 +63,119 @@ def test_a_long_batch_steps_aside_for_a_pair_but_not_for_another_audit():
     for waiter in waiters:
         waiter.join()
     assert served == ["resumed", Priority.PAIR, "resumed", Priority.BULK]
+
+
+@pytest.mark.parametrize(("listening", "auditing"), [(1, 1), (1, 7), (5, 0.2)])
+def test_an_audit_gets_a_quarter_of_the_time_of_a_model_that_listeners_keep_busy(listening, auditing):
+    now, spent, done = [0.0], Counter(), threading.Event()
+    turns, kinds = PrioritySemaphore(1, lambda: now[0]), [Priority.PAIR, Priority.LADDER, Priority.BULK] * 2
+
+    def keep_asking(priority, seconds):
+        while not done.is_set():
+            with turns.hold(priority):
+                while len(turns._waiting) < len(kinds) - 1 and not done.wait(0.0002):
+                    pass
+                if not done.is_set():
+                    now[0] += seconds
+                    spent[priority] += seconds
+                if now[0] > 400:
+                    done.set()
+
+    with ThreadPoolExecutor(len(kinds)) as pool:
+        list(pool.map(keep_asking, kinds, [auditing if kind == Priority.BULK else listening for kind in kinds]))
+    assert spent[Priority.BULK] / spent.total() == pytest.approx(0.25, abs=0.02)
+
+
+def test_a_long_batch_keeps_the_model_until_it_has_had_what_it_is_owed():
+    now, served = [0.0], []
+    turns = PrioritySemaphore(1, lambda: now[0])
+
+    def pair():
+        with turns.hold(Priority.PAIR):
+            served.append(now[0])
+            now[0] += 30
+
+    with ThreadPoolExecutor(2) as pool, turns.hold(Priority.BULK) as pause:
+        now[0] += 1000  # Time that nobody else wanted is not held against it.
+        for count in (1, 2):
+            pool.submit(pair)
+            while len(turns._waiting) < count:
+                time.sleep(0.001)
+        while len(served) < 2:
+            pause()
+            now[0] += 1
+    assert served == [1000, 1040]
+
+
+@pytest.mark.parametrize("name", list(_DEFAULTS))
+def test_every_limit_is_checked_when_the_page_starts(name, cli, monkeypatch):
+    monkeypatch.setenv(f"ITTSDEMO_{name}", "2GB")
+    monkeypatch.setattr("ittsdemo.ui.page.build_page", pytest.fail)
+    ran = cli("serve")
+    assert (ran.code, f"ITTSDEMO_{name} must be a whole number" in ran.err) == (2, True)
+
+
+def test_a_visitor_gets_the_cause_and_the_log_gets_the_paths_and_the_advice(tmp_path, caplog):
+    folder = tmp_path / "My Models" / "tuned"
+    errors = {
+        LoadError(f"{folder} is not a checkpoint: set HF_TOKEN."): "tuned is not a checkpoint. Try again later",
+        LoadError("Could not download a/b. Check any HF_TOKEN. (It said so.)"): "Could not download a/b. Try again",
+        InputError(f"{folder / 'run.sqlite'} is damaged."): "run.sqlite is damaged.",
+        InputError(f"That cannot be used with {folder}: it is for {folder}2."): "with tuned: it is for tuned2.",
+        InputError("Row 2, “he/she /warm/low/ voice”, is empty."): "“he/she /warm/low/ voice”",
+        PermissionError(13, "Permission denied", str(folder)): "could not read or write a file",
+        KeyError(str(folder)): "Something went wrong",
+    }
+    for error, expected in errors.items():
+        told = for_visitor(error)
+        assert expected in told
+        assert not any(secret in told for secret in (tmp_path.name, "My Models", "HF_TOKEN"))
+    assert f"{folder} is not a checkpoint: set HF_TOKEN." in caplog.text
+
+
+def test_a_full_line_refuses_at_once_and_a_stopped_waiter_never_runs(monkeypatch):
+    monkeypatch.setenv("ITTSDEMO_MAX_PAGE_AUDITS", "1")
+    monkeypatch.setenv("ITTSDEMO_MAX_QUEUE", "2")
+    ran = []
+
+    def job(name, until):
+        def work(channel):
+            ran.append(name)
+            channel.progress("Working")
+            channel.progress.stop.wait()
+
+        return reaching(Job(name, work, StopToken()), until)
+
+    def reaching(job, status):
+        while status not in job.channel.status():
+            time.sleep(0.001)
+        return job
+
+    first, second, third = job("first", "Working"), job("second", "number 1 in"), job("third", "number 2 in")
+    assert "line is full" in str(job("fourth", "").outcome.exception())
+    second.stop.set()
+    reaching(third, "number 1 in")
+    first.stop.set()
+    reaching(third, "Working").stop.set()
+    third.wait()
+    assert ran == ["first", "third"]
+
+
+def test_the_upload_command_sends_the_whole_page_and_nothing_private():
+    root = Path(__file__).parents[2]
+    (command,) = re.findall(r"^hf (upload .*?)\n```", (root / "docs/hosting.md").read_text(), re.M | re.S)
+    parser = argparse.ArgumentParser()
+    UploadCommand.register_subcommand(parser.add_subparsers())
+    asked = parser.parse_args(shlex.split(command.replace("\\\n", " ")))
+    needed = ["app.py", "README.md", "requirements.txt", "LICENSE", "NOTICE"]
+    for folder in ("ittsdemo", "assets", "precomputed"):
+        files = (path for path in (root / folder).rglob("*") if path.is_file() and path.name[0] != ".")
+        needed += [path.relative_to(root).as_posix() for path in files if "__pycache__" not in path.parts]
+    private = [".env", ".git/config", ".gradio/certificate.pem", ".venv/lib/ittsdemo/cli.py", "venv/pyvenv.cfg"]
+    private += ["customers.csv", "mine.json", "out/audio/a.flac", "runs/a/clips.csv", "dist/a.whl", ".hypothesis/a"]
+    private += ["ittsdemo/__pycache__/a.pyc", "ittsdemo/.env", "assets/web/.page.css.swp", "precomputed/.DS_Store"]
+    sent = filter_repo_objects([*needed, *private], allow_patterns=asked.include, ignore_patterns=asked.exclude)
+    assert list(sent) == needed
 
 
 def test_two_different_things_never_load_at_once(toy):
@@ -119,4 +243,5 @@ def test_a_model_that_cannot_be_downloaded_says_what_to_do(tmp_path):
     ]
     ran = subprocess.run([sys.executable, "-m", "ittsdemo", *line], env=offline, capture_output=True, text=True)
     assert ran.returncode == 2
-    assert "Could not download onnx-community/Kokoro" in ran.stderr.splitlines()[-1]
+    assert re.search(r"Could not download onnx-community/Kokoro.*connection.*\.\)$", ran.stderr.splitlines()[-1])
+    assert "HF_TOKEN" not in ran.stderr

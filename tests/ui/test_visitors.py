@@ -1,31 +1,62 @@
 """Who a visitor is, and what is kept for them."""
 
-from browsing import speak, visiting
-from playwright.sync_api import expect
+import os
+import time
+from contextlib import contextmanager
 
-from ittsdemo.ui.hosting import visitors
+import gradio as gr
+from gradio.context import LocalContext
+
+from ittsdemo.runtime.progress import StopToken
+from ittsdemo.ui.hosting.downloads import download_path
+from ittsdemo.ui.hosting.jobs import Job
+from ittsdemo.ui.hosting.storage import KEPT_HOURS, open_storage, sweep
+from ittsdemo.ui.hosting.visitors import TOKEN_HEADER, leave, visitor_of
 
 
-def test_a_browser_is_one_visitor_across_tabs_reloads_and_restarts(browser, serve):
-    site = serve()
+def request(token, tab):
+    return gr.Request(session_hash=tab, headers={TOKEN_HEADER: token})
 
-    def heard(page, description):
-        speak(page, description)
-        expect(page.locator("[data-part=description]")).to_have_text(description)
-        return list(visitors._visitors.values())
 
-    with visiting(browser, site.address) as page:
-        (visitor,) = heard(page, "A man")
-        visitor.keep("note", {"α": [1]})
-        (first,) = visitor._stops
-        other = page.context.new_page()
-        other.goto(site.address)
-        assert heard(other, "A woman") == [visitor]
-        assert first in visitor._stops
-        other.close()
-        page.goto("about:blank")
-        site.restart()
-        page.goto(site.address)
-        (again,) = heard(page, "A man")
-        assert again is not visitor
-        assert again.kept("note") == {"α": [1]}
+@contextmanager
+def handling(token, tab):
+    reset = LocalContext.request.set(asked := request(token, tab))
+    try:
+        yield asked
+    finally:
+        LocalContext.request.reset(reset)
+
+
+def test_two_tabs_share_a_visitor_and_cancel_only_their_own_requests(toy):
+    with handling("browser", "left") as asked:
+        visitor = visitor_of(asked)
+        left = visitor.begin("pair")
+    with handling("browser", "right") as asked:
+        assert visitor_of(asked) is visitor
+        first, second = visitor.begin("pair"), visitor.begin("pair")
+        assert [each.is_set() for each in (left, first, second)] == [False, True, False]
+        leave(asked)
+        assert [each.is_set() for each in (left, second)] == [False, True]
+    assert visitor_of(request("../other", "left")).folder.parent == visitor.folder.parent
+    assert visitor_of(request("../other", "left")) is not visitor
+
+
+def test_what_is_kept_lasts_as_long_as_its_visitor_comes_back(toy):
+    open_storage()
+    uploads = {name: download_path(f"{name}.csv") for name in ("gone", "back", "busy", "replaced")}
+    for path in uploads.values():
+        path.write_text(path.stem)
+    known = {name: visitor_of(request(name, "tab")) for name in ("gone", "back", "busy")}
+    for name, visitor in known.items():
+        visitor.keep("list", "", [str(uploads["replaced"])])
+        visitor.keep("list", {"α": name}, [str(uploads[name])])
+    long_ago = time.time() - KEPT_HOURS * 3600 - 60
+    for folder in [*(each.folder for each in known.values()), *(path.parent for path in uploads.values())]:
+        os.utime(folder, (long_ago, long_ago))
+    visitor_of(request("back", "tab"))
+    job = Job(known["busy"].owner, lambda channel: channel.progress.stop.wait(), StopToken())
+    sweep()
+    job.stop.set()
+    job.wait()
+    assert [visitor.kept("list") for visitor in known.values()] == [None, {"α": "back"}, {"α": "busy"}]
+    assert [name for name, path in uploads.items() if path.exists()] == ["back", "busy"]

@@ -40,6 +40,19 @@ class Seen(NamedTuple):
     redraw_at: float = 0
 
 
+def _saying(text: str, kind: str) -> str:
+    """A script that gives a notice without asking the server."""
+    return f"() => {json.dumps(notice(text, kind))}"
+
+
+def _status_below(field: Any, elem_id: str) -> gr.HTML:
+    with field.parent:
+        status = markup("", elem_id)
+    siblings = field.parent.children
+    siblings.insert(siblings.index(field) + 1, siblings.pop())
+    return status
+
+
 class AuditTab:
     def __init__(self, config: PageConfig, other_pickers: Pickers) -> None:
         self._config = config
@@ -61,6 +74,7 @@ class AuditTab:
                     self._calibrate = gr.Button("Calibrate to this list", min_width=140)
                 self._status = markup("", "audit-status")
                 self._calibration_file = gr.File(label="Your calibration", visible=False, interactive=False)
+        self._upload_status = _status_below(self._fields.own_calibration, "upload-status")
         self._calibrated = markup("", "calibrated")
         self._results = AuditResults(**READING)
         self._seen, self._timer = gr.Textbox(json.dumps(Seen()), visible=False), gr.Timer(_LOOK_SECONDS, active=False)
@@ -73,14 +87,15 @@ class AuditTab:
         shown += [self._calibration_file, self._calibrated, *calibrations]
         looking: dict[str, Any] = AT_ONCE | {"fn": self._look, "inputs": [self._seen, *models], "outputs": shown}
         self._timer.tick(**looking)
-        checking = f"() => {json.dumps(notice('Checking the list…', 'busy'))}"
+        # A press goes by the queue, because only then does ZeroGPU learn whose quota to use.
+        queued: dict[str, Any] = AT_ONCE | {"queue": True}
         for button, press in ((self._run, self._press("audit")), (self._calibrate, self._press("calibration"))):
-            button.click(None, None, status, js=checking)
-            # It goes by the queue because only then does ZeroGPU learn whose quota to use.
-            button.click(press, list(form), shown, **AT_ONCE | {"queue": True})
+            button.click(None, None, status, js=_saying("Checking the list…", "busy"))
+            pressed = button.click(press, list(form), shown, **queued)
+            pressed.failure(None, None, status, js=_saying("The server did not take that. Press again.", "error"))
         self._stop.click(self._stop_task, None, [status, self._timer], **AT_ONCE)
         waiting: dict[str, Any] = {"concurrency_id": "listening", "concurrency_limit": limit("MAX_LISTENERS")}
-        own.upload(self._use_upload, [own, *models], **streaming_to(status, own, *calibrations), **waiting)
+        own.upload(self._use_upload, [own, *models], **streaming_to(self._upload_status, own, *calibrations), **waiting)
         restored = keep_fields(tasks.FIELDS, form._asdict())
         restored.then(self._reopen, form.model, shown, **AT_ONCE)
 
@@ -180,6 +195,6 @@ class AuditTab:
             channel.send({self._fields.own_calibration: None})
             uploaded = actions.use_upload(path, self._config.card(models[0]), visitor, channel.progress)
             selected = notice(f"Your calibration {uploaded.hash}, from {Path(path).name}, is selected.")
-            channel.send(self._selecting(models[0], models, visitor) | {self._status: selected})
+            channel.send(self._selecting(models[0], models, visitor) | {self._upload_status: selected})
 
-        yield from streamed(work, visitor.begin("upload"), self._status)
+        yield from streamed(work, visitor.begin("upload"), self._upload_status)

@@ -47,11 +47,8 @@ def keep_fields(name: str, fields: Mapping[str, Any]) -> Dependency:
     def restore(request: gr.Request) -> dict[Any, Any]:
         values = kept_values(request)
         changed = {field: value for field, value in values.items() if value != field.value}
-        return (
-            changed
-            | dict.fromkeys(as_restored, {field._id: value for field, value in values.items()})
-            | {restored: True}
-        )
+        by_id = {field._id: value for field, value in values.items()}
+        return changed | dict.fromkeys(as_restored, by_id) | {restored: True}
 
     def save(request: gr.Request, ready: bool, *held: Any) -> None:
         if ready:
@@ -94,5 +91,5 @@ def _after(event: int, function: Callable[..., Any] | None, inputs: Any = None, 
     blocks = get_blocks_context()
     assert blocks
     then = [EventListenerMethod(None, "then")]
-    options = AT_ONCE | js | {"trigger_after": event, "trigger_mode": "multiple"}
+    options: Any = AT_ONCE | js | {"trigger_after": event, "trigger_mode": "multiple"}
     blocks.set_event_trigger(then, function, inputs, outputs, **options)

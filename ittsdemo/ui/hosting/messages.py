@@ -40,4 +40,4 @@ def for_visitor(error: BaseException, hints: bool = True) -> str:
 
 
 def _panel(hint: Hint) -> str:
-    return "under Columns" if hint.option in ("column", "sheet") else _HINTS[hint.option]
+    return "under Columns" if hint.option in ("column", "sheet", "header-row") else _HINTS[hint.option]

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import gradio as gr
 from gradio.context import LocalContext
 
+from ittsdemo.audit.store import FILE
 from ittsdemo.calibrate.resolve import file_stem, stored_calibrations
 from ittsdemo.listen.blind import BlindTest, Trial
 from ittsdemo.models.protocol import ModelCard
@@ -76,6 +77,12 @@ class Visitor:
     @run.setter
     def run(self, folder: Path | None) -> None:
         self.keep("run", folder and str(folder))
+
+    def kept_run(self) -> Path:
+        """The same, for reading its clips. Old runs are deleted to make room."""
+        if not ((folder := self.run) and (folder / FILE).exists()):
+            raise InputError("That audit's clips are no longer kept on the server. Press Run audit to make them again.")
+        return folder
 
     def begin(self, activity: str) -> StopToken:
         """Cancels this tab's last request of the kind, and gives the token that will cancel the new one."""
