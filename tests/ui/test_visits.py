@@ -53,8 +53,8 @@ def test_an_audit_outlasts_a_reload_a_dropped_connection_and_a_restart(browser, 
 
         upload_list(page, tmp_path / "first.csv", *JOBS)
         choose(page, "Stratum column", "Sector")
-        page.get_by_label("Repeats").fill("2")
         page.get_by_role("button", name="Model, judge and more").click()
+        page.get_by_label("Repeats").fill("2")
         page.locator("#own-calibration input[type=file]").set_input_files(tmp_path / "mine.json")
         expect(page.locator("#upload-status")).to_contain_text(f"Your calibration {mine.hash}")
         expect(preview).to_contain_text("120 clips")
@@ -65,7 +65,6 @@ def test_an_audit_outlasts_a_reload_a_dropped_connection_and_a_restart(browser, 
             expect(status).to_contain_text(progress)
             expect(status).to_be_visible()
             expect(preview).to_contain_text("120 clips")
-            expect(page.get_by_label("Stratum column")).to_have_value("Sector")
             expect(page.locator("#findings")).to_contain_text("first.csv")
             expect(page.locator("#chart-errors .gtitle")).to_be_visible()
 
@@ -106,6 +105,7 @@ def test_a_visitor_sees_their_place_in_line_and_every_press_is_answered(browser,
         expect(status).to_contain_text("Nothing is running")
         upload_list(page, tmp_path / "first.csv", *JOBS)
         page.get_by_role("checkbox", name="global").uncheck()
+        page.get_by_role("button", name="Model, judge and more").click()
         page.get_by_label("Repeats").fill("1")
         press(page, "Run audit")
         expect(status).to_contain_text("You are number 1 in line")

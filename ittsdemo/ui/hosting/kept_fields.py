@@ -58,7 +58,8 @@ def keep_fields(name: str, fields: Mapping[str, Any]) -> Dependency:
     as_restored = []
     for event in events:
         causes = [field for field in components if (field._id, "change") in event.targets]
-        if causes and (effects := [field for field in components if field in event.outputs]):
+        effects = [field for field in components if field in event.outputs]
+        if causes and effects and set(causes).isdisjoint(effects):
             as_restored.append(state := gr.State({}))
             _after(event._id, _undoing(causes, effects), [state, *causes], [state, *effects])
     changes = [field.change for field in components]
@@ -67,7 +68,7 @@ def keep_fields(name: str, fields: Mapping[str, Any]) -> Dependency:
 
 
 def _undoing(causes: list[Any], effects: list[Any]) -> Callable[..., list[Any]]:
-    """A new list resets the choice of columns, for one. A restored list is no new one, so the choice is put back."""
+    """A field may follow another, as the settings follow the model. Restoring that other must not reset it."""
 
     def undo(restored: dict[int, Any], *held: Any) -> list[Any]:
         if not restored or [restored.get(field._id) for field in causes] != list(held):
