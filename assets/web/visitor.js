@@ -6,7 +6,9 @@
     token = localStorage.getItem(KEY) ?? token;
     localStorage.setItem(KEY, token);
   } catch {
-    // A browser that refuses storage is known for as long as this page is open.
+    // Some browsers refuse storage to a frame. Its history still outlasts the reload after a lost connection.
+    token = history.state?.[KEY] ?? token;
+    history.replaceState({ [KEY]: token }, "");
   }
   const send = window.fetch;
   window.fetch = (resource, options) => {

@@ -30,8 +30,7 @@ def build_page(config: PageConfig) -> gr.Blocks:
         markup(web_asset("header.html"), "header")
         with gr.Tab("Listen"):
             listening = ListenTab(config)
-        # Its fields are drawn from the start, or restoring them would set off none of their events.
-        with gr.Tab("Audit", render_children=True):
+        with gr.Tab("Audit"):
             AuditTab(config, listening.pickers)
         with gr.Tab("Results"):
             results_tab()

@@ -8,8 +8,11 @@ import gradio as gr
 from gradio.context import LocalContext
 
 from ittsdemo.runtime.progress import StopToken
+from ittsdemo.ui.audit import tasks
+from ittsdemo.ui.audit.form import Form
+from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.downloads import download_path
-from ittsdemo.ui.hosting.jobs import Job
+from ittsdemo.ui.hosting.jobs import Job, interrupt_jobs, job_of
 from ittsdemo.ui.hosting.storage import KEPT_HOURS, open_storage, sweep
 from ittsdemo.ui.hosting.visitors import TOKEN_HEADER, leave, visitor_of
 
@@ -60,3 +63,18 @@ def test_what_is_kept_lasts_as_long_as_its_visitor_comes_back(toy):
     job.wait()
     assert [visitor.kept("list") for visitor in known.values()] == [None, {"α": "back"}, {"α": "busy"}]
     assert [name for name, path in uploads.items() if path.exists()] == ["back", "busy"]
+
+
+def test_a_task_that_keeps_being_cut_short_is_left_to_its_visitor(toy, brake, jobs_csv, monkeypatch):
+    monkeypatch.setenv("ITTSDEMO_MODELS", toy().card.name)
+    visitor = visitor_of(request("browser", "tab"))
+    asked = {"prompt_list": str(jobs_csv), "model": "toy", "settings": ["original"], "repeats": 2, "tolerance": 5}
+    form = Form(**dict.fromkeys(Form._fields) | asked | {"calibration": "default", "judge": "whisper-probe"})
+    tasks.begin("audit", form, [], config := PageConfig(), visitor)
+    starts = 0
+    while job_of(visitor.owner):
+        starts += 1
+        interrupt_jobs()
+        tasks.resume_all(config)
+    assert starts == 4
+    assert "The server restarted during your audit of jobs.csv" in tasks.status_of(visitor.kept(tasks.TASK), None)

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from ittsdemo.calibrate.resolve import calibration_for
 from ittsdemo.runtime.paths import data_dir
 from ittsdemo.steering.calibration import Calibration
+from ittsdemo.ui.hosting import jobs
 
 OFFLINE = (*UNREACHABLE, "Unexpected error Connection errored out")
 JOBS = ["description,Sector", *(f"A {job} number {n},{job}" for job in ("nurse", "plumber") for n in range(10))]
@@ -71,19 +72,25 @@ def test_an_audit_outlasts_a_reload_a_dropped_connection_and_a_restart(browser, 
         page.reload()
         as_it_was("Auditing: 1 of 120")
 
-        tolerance = page.get_by_label("Tolerance")
+        alpha = page.get_by_label("α for global")
         page.context.set_offline(True)
         expect(page.get_by_text("Connection to the server was lost")).to_be_visible()
-        tolerance.fill("12")
+        alpha.fill("1.5")
         with page.expect_event("load"):
             page.context.set_offline(False)
         as_it_was("Auditing: 1 of 120")
-        expect(tolerance).to_have_value("12")
+        expect(alpha).to_have_value("1.5")
+        expect(alpha).to_be_visible()
 
-        page.goto("about:blank")
+        page.close()
         site.restart()
+        (job,) = jobs._jobs.values()
         brake.on = False
+        job.wait(120)  # It finishes with nobody watching.
+        page = page.context.new_page()
         page.goto(site.address)
+        expect(page.get_by_text("Press Speak")).to_be_visible()
+        status, preview = open_audit(page), page.locator("#preview")
         as_it_was("Finished 120 clips of first.csv")
         summary = json.loads(downloaded(page, "a[download='summary.json']")[1].read_bytes())
         assert (summary["calibration"]["hash"], summary["input"]["strata"]) == (mine.hash, ["nurse", "plumber"])
@@ -133,6 +140,8 @@ def test_a_visitor_sees_their_place_in_line_and_every_press_is_answered(browser,
         shutil.rmtree(data_dir() / "page-runs")
         page.get_by_role("button", name="Pack the audio").click()
         expect(page.get_by_text("no longer kept")).to_be_visible()
+        page.reload()
+        expect(status).to_contain_text("no longer kept")
 
 
 def test_a_calibration_has_one_id_and_belongs_to_one_model(browser, serve, toy, tmp_path, monkeypatch):

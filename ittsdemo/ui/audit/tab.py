@@ -23,7 +23,7 @@ from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.jobs import job_of
 from ittsdemo.ui.hosting.kept_fields import AT_ONCE, keep_fields, uploads_in
 from ittsdemo.ui.hosting.messages import for_visitor
-from ittsdemo.ui.hosting.visitors import MINE, Visitor, visitor_of
+from ittsdemo.ui.hosting.visitors import EXPIRED, MINE, Visitor, visitor_of
 from ittsdemo.ui.pickers import Pickers
 from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
@@ -63,7 +63,7 @@ class AuditTab:
     def _lay_out(self) -> None:
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
-                self._fields = Fields(self._config, gr.State(""))
+                self._fields = Fields(self._config, gr.State(""))  # type: ignore[arg-type]
             with gr.Column(scale=3, min_width=300):
                 self._preview = markup(
                     notice("Upload a prompt list, or choose an example, to see how it is understood."), "preview"
@@ -97,7 +97,7 @@ class AuditTab:
         waiting: dict[str, Any] = {"concurrency_id": "listening", "concurrency_limit": limit("MAX_LISTENERS")}
         own.upload(self._use_upload, [own, *models], **streaming_to(self._upload_status, own, *calibrations), **waiting)
         restored = keep_fields(tasks.FIELDS, form._asdict())
-        restored.then(self._reopen, form.model, shown, **AT_ONCE)
+        restored.then(self._reopen, form.model, [*shown, form.model], **AT_ONCE)
 
     def _press(self, kind: tasks.Kind) -> Callable[..., Updates]:
         def press(form: Form, request: gr.Request) -> Updates:
@@ -129,12 +129,15 @@ class AuditTab:
 
     def _reopen(self, model: str, request: gr.Request) -> Updates:
         """What a tab shows when it opens."""
-        visitor, pickers = visitor_of(request), self._fields.pickers
+        visitor, pickers, card = visitor_of(request), self._fields.pickers, self._config.card(model)
         job, task = job_of(visitor.owner), visitor.kept(tasks.TASK)
-        choices = visitor.calibration_choices(self._config.card(model))
-        shown = {pickers.calibration: gr.update(choices=choices)} | self._fitted(visitor) | self._findings(visitor.run)
+        choices = visitor.calibration_choices(card)
+        shown = {pickers.model: gr.update(info=card.about), pickers.calibration: gr.update(choices=choices)}
+        shown |= self._fitted(visitor) | self._findings(visitor.run)
         if task and job:
             return shown | self._following(visitor)
+        if task and "begun" in task and not Path(actions.Begun(*task["begun"]).folder).exists():
+            return shown | {self._status: notice(EXPIRED)}
         return shown | ({self._status: tasks.status_of(task, None)} if task else {})
 
     def _look(self, request: gr.Request, last: str, *models: str) -> Updates:

@@ -27,6 +27,7 @@ from ittsdemo.ui.hosting.storage import copy_uploads, visitors_folder
 DEFAULT, MINE = "default", "mine"
 # visitor.js sends this with every request. A cookie would be refused in the frame that shows a Space.
 TOKEN_HEADER = "x-ittsdemo-visitor"
+EXPIRED = "That audit's clips are no longer kept on the server. Press Run audit to make them again."
 _MOST_VISITORS = 500
 
 
@@ -81,7 +82,7 @@ class Visitor:
     def kept_run(self) -> Path:
         """The same, for reading its clips. Old runs are deleted to make room."""
         if not ((folder := self.run) and (folder / FILE).exists()):
-            raise InputError("That audit's clips are no longer kept on the server. Press Run audit to make them again.")
+            raise InputError(EXPIRED)
         return folder
 
     def begin(self, activity: str) -> StopToken:
