@@ -31,7 +31,7 @@ from ittsdemo.ui.hosting.jobs import Job, job_of
 from ittsdemo.ui.hosting.messages import for_visitor
 from ittsdemo.ui.hosting.visitors import DEFAULT, Visitor, visitor_of
 from ittsdemo.ui.playback import playable
-from ittsdemo.ui.streaming import STOPPED, Channel
+from ittsdemo.ui.streaming import Channel
 
 Json = dict[str, Any]
 Prompts = gr.FileData | list[str] | list[Json]
@@ -218,8 +218,6 @@ def _with_errors(endpoint: Callable[..., Any]) -> Callable[..., Any]:
     def call(*values: Any) -> Any:
         try:
             return typed(**dict(zip(names, values, strict=True)))
-        except Stopped:
-            message = STOPPED
         except ValidationError as error:
             name = error.errors()[0]["loc"][0]
             kinds = dict.fromkeys(each["msg"] for each in error.errors() if each["loc"][0] == name)

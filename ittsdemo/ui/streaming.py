@@ -13,13 +13,11 @@ from typing import Any
 import gradio as gr
 
 from ittsdemo.report.markup import render
-from ittsdemo.runtime.errors import Stopped
 from ittsdemo.runtime.progress import Progress, StopToken, duration
 from ittsdemo.ui.hosting.messages import for_visitor
 
 Updates = dict[Any, Any]  # New values by component.
 _TICK = 0.25
-STOPPED = "Stopped. What was finished is kept; start it again to resume."
 
 
 def notice(text: str, kind: str = "note", share: float | None = None) -> str:
@@ -62,10 +60,8 @@ def streaming_to(status: gr.HTML, *outputs: Any) -> dict[str, Any]:
     return {"outputs": [*outputs, status], "show_progress": "hidden", "show_progress_on": status}
 
 
-def streamed(
-    work: Callable[[Channel], None], stop: StopToken, status: Any, drop_when_stopped: bool = True
-) -> Iterator[Updates]:
-    """With `drop_when_stopped`, nothing is shown after `stop`, so a stale result cannot replace a newer one."""
+def streamed(work: Callable[[Channel], None], stop: StopToken, status: Any) -> Iterator[Updates]:
+    """Nothing is shown after `stop`, so a stale result cannot replace a newer one."""
     channel, pool, shown, own_status = Channel(stop), ThreadPoolExecutor(1), "", False
     task = pool.submit(contextvars.copy_context().run, work, channel)
     task.add_done_callback(lambda _: channel.updates.put(None))
@@ -77,7 +73,7 @@ def streamed(
                 updates = channel.updates.get(timeout=_TICK)
             except queue.Empty:
                 updates = {}
-            if stop.is_set() and drop_when_stopped:
+            if stop.is_set():
                 yield {status: gr.skip()}
                 return
             if updates is None:
@@ -90,8 +86,6 @@ def streamed(
         task.result()
         # An API client gets only the last message, so it holds everything.
         yield {status: ""} | last
-    except Stopped:
-        yield last | {status: notice(STOPPED)}
     except Exception as error:
         yield {status: notice(message := for_visitor(error), "error")}
         raise gr.Error(html.escape(message), visible=False, print_exception=False) from None

@@ -17,7 +17,7 @@ from ittsdemo.ui.hosting.jobs import Job, job_of
 from ittsdemo.ui.hosting.messages import for_visitor
 from ittsdemo.ui.hosting.storage import visitors_folder
 from ittsdemo.ui.hosting.visitors import MINE, Visitor, visitor_named
-from ittsdemo.ui.streaming import STOPPED, Channel, notice
+from ittsdemo.ui.streaming import Channel, notice
 
 TASK, FIELDS, FITTED = "task", "audit-fields", "fitted"  # The names under which a visitor keeps things.
 _MOST_RESUMES = 3  # The task itself may be what brings the server down.
@@ -120,10 +120,10 @@ def _checked_work(task: Task, config: PageConfig, visitor: Visitor) -> Callable[
 
 def _start(task: Task, work: Callable[[Channel], str], visitor: Visitor) -> Job:
     def end(outcome: Future[str]) -> None:
-        if isinstance(error := outcome.exception(), Stopped):
-            _amend(task, visitor, ending=notice(STOPPED))
+        if error := outcome.exception():
+            _amend(task, visitor, ending=notice(for_visitor(error), "note" if isinstance(error, Stopped) else "error"))
         else:
-            _amend(task, visitor, ending=notice(for_visitor(error), "error") if error else outcome.result())
+            _amend(task, visitor, ending=outcome.result())
 
     return Job(visitor.owner, work, StopToken(), end)
 

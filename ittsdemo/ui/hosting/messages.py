@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gradio.utils import get_upload_folder
 
-from ittsdemo.runtime.errors import Hint, LoadError, UserError
+from ittsdemo.runtime.errors import Hint, LoadError, Stopped, UserError
 from ittsdemo.runtime.paths import cache_dir, data_dir
 
 _log = logging.getLogger(__name__)
@@ -26,6 +26,8 @@ def without_paths(message: str) -> str:
 
 def for_visitor(error: BaseException, hints: bool = True) -> str:
     """With `hints`, it names the panel that holds the option which mends the error."""
+    if isinstance(error, Stopped):
+        return "Stopped. What was finished is kept; start it again to resume."
     if isinstance(error, LoadError):
         _log.error("%s", error)
         # The cause comes first. What follows it is for whoever runs the server.
