@@ -5,7 +5,6 @@ import html
 import inspect
 import math
 import queue
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,21 +13,15 @@ from typing import Any
 import gradio as gr
 
 from ittsdemo.report.markup import render
-from ittsdemo.runtime.errors import Stopped, UserError, storage_message
 from ittsdemo.runtime.progress import Progress, StopToken, duration
+from ittsdemo.ui.hosting.messages import for_visitor
 
 Updates = dict[Any, Any]  # New values by component.
 _TICK = 0.25
-_HINTS = {"alpha": "in the box for α", "ignore-controls": "under Model, judge and more"}
 
 
 def notice(text: str, kind: str = "note", share: float | None = None) -> str:
     return render("notice.html", text=text, kind=kind, share=share)
-
-
-def for_visitor(error: UserError) -> str:
-    """A hint names the panel that holds its option."""
-    return error.worded(lambda hint: "under Columns" if hint.option in ("column", "sheet") else _HINTS[hint.option])
 
 
 class Channel:
@@ -67,10 +60,8 @@ def streaming_to(status: gr.HTML, *outputs: Any) -> dict[str, Any]:
     return {"outputs": [*outputs, status], "show_progress": "hidden", "show_progress_on": status}
 
 
-def streamed(
-    work: Callable[[Channel], None], stop: StopToken, status: Any, drop_when_stopped: bool = True
-) -> Iterator[Updates]:
-    """With `drop_when_stopped`, nothing is shown after `stop`, so a stale result cannot replace a newer one."""
+def streamed(work: Callable[[Channel], None], stop: StopToken, status: Any) -> Iterator[Updates]:
+    """Nothing is shown after `stop`, so a stale result cannot replace a newer one."""
     channel, pool, shown, own_status = Channel(stop), ThreadPoolExecutor(1), "", False
     task = pool.submit(contextvars.copy_context().run, work, channel)
     task.add_done_callback(lambda _: channel.updates.put(None))
@@ -82,7 +73,7 @@ def streamed(
                 updates = channel.updates.get(timeout=_TICK)
             except queue.Empty:
                 updates = {}
-            if stop.is_set() and drop_when_stopped:
+            if stop.is_set():
                 yield {status: gr.skip()}
                 return
             if updates is None:
@@ -95,15 +86,9 @@ def streamed(
         task.result()
         # An API client gets only the last message, so it holds everything.
         yield {status: ""} | last
-    except Stopped:
-        yield last | {status: notice("Stopped. What was finished is kept; start it again to resume.")}
-    except (UserError, OSError, sqlite3.Error) as error:
-        message = for_visitor(error) if isinstance(error, UserError) else storage_message(error)
-        yield {status: notice(message, "error")}
+    except Exception as error:
+        yield {status: notice(message := for_visitor(error), "error")}
         raise gr.Error(html.escape(message), visible=False, print_exception=False) from None
-    except Exception:
-        yield {status: notice("Something went wrong on the server. Its log has the details.", "error")}
-        raise
     finally:
         stop.set()
 
