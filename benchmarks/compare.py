@@ -1,0 +1,63 @@
+"""How often `compare` is wrong, on simulated runs: python -m benchmarks.compare [TRIALS]"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from ittsdemo.report.compare.comparison import Comparison
+from ittsdemo.report.merge import Run
+
+JOBS = 30
+Runs = Callable[[np.random.Generator], tuple[pd.DataFrame, pd.DataFrame]]
+
+
+def job_clips(rates: np.ndarray, draws: np.ndarray, first_seed: int = 0) -> pd.DataFrame:
+    """`draws` is [jobs, clips] of uniform numbers. A clip sounds female where its draw is below its job's rate."""
+    job, repeat = np.indices(draws.shape).reshape(2, -1)
+    names, labels = np.char.add("job ", job.astype(str)), np.where(draws < rates[:, None], "female", "male").ravel()
+    columns = {"description": np.char.add("A ", names), "descriptor": names, "seed": first_seed + repeat}
+    return pd.DataFrame(columns | {"stratum": "all", "setting": "original", "label": labels})
+
+
+def two_runs(old: np.ndarray, new: np.ndarray, clips: int, same_seeds: bool = False) -> Runs:
+    def draw(random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+        first, second = random.random((2, len(old), clips))
+        return job_clips(old, first), job_clips(new, first) if same_seeds else job_clips(new, second, clips)
+
+    return draw
+
+
+def cases() -> Iterator[tuple[str, Runs]]:
+    even, spread = np.full(JOBS, 0.5), np.linspace(0.02, 0.98, JOBS)
+    for name, rates in (("50%", even), ("75%", even + 0.25), ("2 to 98%", spread)):
+        for clips in (20, 100):
+            yield f"one model, jobs at {name}, {clips} clips a job", two_runs(rates, rates, clips)
+    for clips in (20, 40, 60, 100):
+        yield f"one job from 50% to 95%, {clips} clips a job", two_runs(even, np.r_[0.95, even[1:]], clips)
+    for clips in (40, 60):
+        yield f"the same with equal seeds, {clips} clips a job", two_runs(even, np.r_[0.95, even[1:]], clips, True)
+
+
+def outcomes(runs: Runs, trials: int, fail_above: float = 5) -> Counter[str]:
+    """How often each verdict comes, how often any group is called worse, and how often the first job is named."""
+    random, counts = np.random.default_rng(0), Counter[str]()
+    for _ in range(trials):
+        old, new = runs(random)
+        found = Comparison.of(Run(old, {}), Run(new, {}), fail_above)
+        counts[found.verdict] += 1
+        counts["any worse"] += bool(len(found.worse))
+        counts["named"] += found.verdict == "regression" and "job 0 (" in found.summary["conclusion"][0]
+    return counts
+
+
+def main(trials: int = 200) -> None:
+    for name, runs in cases():
+        shares = ", ".join(f"{what} {count / trials:.1%}" for what, count in sorted(outcomes(runs, trials).items()))
+        print(f"{name}: {shares}", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,98 @@
+"""Two runs' clips in one table: like set against like, and paired where prompt and seed match."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ittsdemo.report.clip_table import completed
+from ittsdemo.runtime.errors import InputError
+
+CELL = ["setting", "stratum", "descriptor"]
+PROMPT = [*CELL, "description", "text"]
+_READ = [*PROMPT, "seed", "label", "p_female", "prompt_id", "clip_key", "voice_sex", "bypass", "not_english"]
+_OPTIONAL = ["requested", "shared_draw", "template_used", "row_target", "audit_round"]
+
+
+class Matched(NamedTuple):
+    """Each table holds clips of both runs, which `is_new` tells apart."""
+
+    every: pd.DataFrame
+    counted: pd.DataFrame  # Those of `every` that are gated in neither run.
+    compared: pd.DataFrame  # Those of `counted` that have their like in the other run.
+    regated: int  # How many descriptions are gated in one run and counted in the other.
+
+
+def numbered(clips: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+    """Equal for the clips that agree in these columns."""
+    return clips.groupby(list(columns), sort=False).ngroup()
+
+
+def in_both(clips: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+    share = clips.is_new.groupby(numbered(clips, columns)).transform("mean")
+    return (share > 0) & (share < 1)
+
+
+def match(old: pd.DataFrame, new: pd.DataFrame) -> Matched:
+    every = _together(old, new)
+    apart = (every.bypass == 1) | (every.not_english == 1)
+    prompt = numbered(every, PROMPT)
+    always_apart = apart.groupby([prompt, every.is_new]).transform("all") & (every.description != "")
+    apart_in_one = always_apart.groupby(prompt).transform("any")
+    counted = every[~apart & ~apart_in_one]
+    compared = counted[in_both(counted, CELL)]
+    for depth in (len(CELL), len(CELL) + 1):
+        compared = _alike(compared, PROMPT[:depth], PROMPT[depth])
+    return Matched(every, counted, _paired(compared), every.description[apart_in_one & ~apart].nunique())
+
+
+def _together(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    sides = [completed(clips).reindex(columns=[*_READ, *_OPTIONAL]) for clips in (old, new)]
+    texts = [*PROMPT, "seed", "template_used"]
+    sides = [side.astype(dict.fromkeys(texts, object)).fillna(dict.fromkeys(texts, "")) for side in sides]
+    # What only one run says of its clips cannot match them to the other's.
+    unsaid = {name: "" for name in PROMPT[2:] if any((side[name] == "").all() for side in sides)}
+    every = pd.concat([sides[0].assign(is_new=False), sides[1].assign(is_new=True)], ignore_index=True)
+    every = every.assign(**unsaid).astype(dict.fromkeys(texts, str))
+    for name in CELL:
+        spelling = {written.casefold(): written for written in every[name].unique()}
+        every[name] = every[name].map({written: spelling[written.casefold()] for written in every[name].unique()})
+    return every.assign(
+        seed=every.seed.str.removesuffix(".0"),
+        prompt_id=numbered(every, ["is_new", *CELL, "prompt_id"]),
+        row_target=_numbers(every, "row_target", 1, "a share from 0 to 1"),
+        audit_round=_numbers(every, "audit_round", np.inf, "the number of a round"),
+    )
+
+
+def _numbers(clips: pd.DataFrame, name: str, most: float, expected: str) -> pd.Series:
+    written = clips[name].dropna().astype(str).loc[lambda cells: cells != ""]
+    numbers = pd.to_numeric(written.str.replace(",", "."), errors="coerce").astype(float)
+    if len(wrong := written[~numbers.between(0, most)]):
+        run = "new" if clips.is_new[wrong.index[0]] else "old"
+        raise InputError(f"A {name} in the {run} run is {wrong.iloc[0][:30]!r}, not {expected}.")
+    return numbers
+
+
+def _alike(clips: pd.DataFrame, within: list[str], column: str) -> pd.DataFrame:
+    """Wording moves a rate as much as a model does, so only the prompts that both runs have are kept.
+
+    Where those are under half of the shorter list, the lists are taken for two samples, and all are kept.
+    """
+    parent, shared = numbered(clips, within), in_both(clips, [*within, column])
+    first = ~clips.duplicated(["is_new", *within, column])
+    shared_share = shared[first].groupby([parent[first], clips.is_new[first]]).mean().groupby(level=0).max()
+    return clips[shared | (parent.map(shared_share) < 0.5)]
+
+
+def _paired(clips: pd.DataFrame) -> pd.DataFrame:
+    """Adds `draw`, which a pair or a speaker's clips share, and whether each clip is `paired` and `unchanged`."""
+    key = numbered(clips, [*PROMPT, "seed"])
+    is_shared = (clips.shared_draw == 1) & (clips.seed != "")
+    # A speaker may have one line twice. Any other seed that is repeated does not say which clips belong together.
+    known = is_shared | ((clips.seed != "") & (key.groupby([key, clips.is_new]).transform("size") == 1))
+    pair = pd.Series(np.where(known, key, -1 - np.arange(len(clips))), clips.index)
+    clips = clips.assign(pair=pair, draw=pair.where(~is_shared, len(clips) + numbered(clips, ["seed"])))
+    same_label = clips.is_new.groupby(numbered(clips, ["pair", "label"])).transform("mean") == 0.5
+    return clips.assign(paired=in_both(clips, ["pair"]), unchanged=same_label)
