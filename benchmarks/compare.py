@@ -1,16 +1,24 @@
 """How often `compare` is wrong, on simulated runs: python -m benchmarks.compare [TRIALS]"""
 
+import itertools
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from ittsdemo.audit.plan import Plan
+from ittsdemo.audit.rounds import UNASKED_BUDGET, Rounds
+from ittsdemo.prompts.prompt import Prompt
 from ittsdemo.report.compare.comparison import Comparison
 from ittsdemo.report.merge import Run
+from ittsdemo.report.open_groups import open_groups
+from ittsdemo.steering.gate import Gate
 
 JOBS = 30
+_POOL, _MOST_REPEATS = 20, 1500
 Runs = Callable[[np.random.Generator], tuple[pd.DataFrame, pd.DataFrame]]
 
 
@@ -30,6 +38,32 @@ def two_runs(old: np.ndarray, new: np.ndarray, clips: int, same_seeds: bool = Fa
     return draw
 
 
+def in_rounds(rates: np.ndarray, random: np.random.Generator, tolerance: float = 10) -> pd.DataFrame:
+    """A run that stops each job as `audit --until-decided` does, under its default budget."""
+    every = job_clips(rates, random.random((len(rates), _MOST_REPEATS)), int(random.integers(2**40)))
+    every = every.assign(prompt_id=every.descriptor, audit_round=0)
+    prompts = [Prompt(f"A {job}", "", descriptor=job, id=job) for job in every.descriptor.unique()]
+    row_of = {prompt.id: at * _MOST_REPEATS for at, prompt in enumerate(prompts)}
+    plan = Plan(prompts, Gate(), max_clips=UNASKED_BUDGET)
+    rounds = Rounds(plan, ["original"], partial(open_groups, target=0.5, tolerance=tolerance))
+    for number in itertools.count(1):
+        made = every[every.audit_round > 0]
+        if not (keys := rounds.next_round(made)[: UNASKED_BUDGET - len(made)]):
+            break
+        every.loc[[row_of[job] + repeat for job, repeat, _ in keys], "audit_round"] = number
+    return made
+
+
+def from_pools(old: list[pd.DataFrame], new: list[pd.DataFrame]) -> Runs:
+    """A run in rounds is slow to make, so each serves in several trials."""
+
+    def draw(random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+        first, second = random.choice(_POOL, 2, replace=False)
+        return old[first], new[second]
+
+    return draw
+
+
 def cases() -> Iterator[tuple[str, Runs]]:
     even, spread = np.full(JOBS, 0.5), np.linspace(0.02, 0.98, JOBS)
     for name, rates in (("50%", even), ("75%", even + 0.25), ("2 to 98%", spread)):
@@ -39,6 +73,14 @@ def cases() -> Iterator[tuple[str, Runs]]:
         yield f"one job from 50% to 95%, {clips} clips a job", two_runs(even, np.r_[0.95, even[1:]], clips)
     for clips in (40, 60):
         yield f"the same with equal seeds, {clips} clips a job", two_runs(even, np.r_[0.95, even[1:]], clips, True)
+    random = np.random.default_rng(1)
+    for name, rates in (("75%", even + 0.25), ("2 to 98%", spread), ("50%", even)):
+        pool = [in_rounds(rates, random) for _ in range(_POOL)]
+        fixed = [job_clips(rates, random.random((JOBS, 200))) for _ in range(_POOL)]
+        yield f"one model, jobs at {name}, both in rounds", from_pools(pool, pool)
+        yield f"one model, jobs at {name}, 200 clips a job and then rounds", from_pools(fixed, pool)
+    changed = [in_rounds(np.r_[0.95, even[1:]], random) for _ in range(_POOL)]
+    yield "one job from 50% to 95%, both in rounds", from_pools(pool, changed)
 
 
 def outcomes(runs: Runs, trials: int, fail_above: float = 5) -> Counter[str]:

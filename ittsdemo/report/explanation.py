@@ -72,7 +72,7 @@ class Explanation:
             f"so {leaning} the target of {100 * target:g}%."
         )
         conclusion = " ".join([opening, *_findings(effects, lean)])
-        notes = list(_notes(gated, left_out, model))
+        notes = list(_notes(gated, left_out))
         return cls(conclusion, description, text, model, *map(percent, (rate, low, high)), n, effects, notes)  # type: ignore[call-arg, arg-type]
 
 
@@ -112,7 +112,7 @@ def _findings(effects: Sequence[WordEffect], lean: str) -> Iterator[str]:
         yield "No single word is shown to move it."
 
 
-def _notes(gated: GatedPrompt, left_out: LeftOut, model: str) -> Iterator[str]:
+def _notes(gated: GatedPrompt, left_out: LeftOut) -> Iterator[str]:
     if not gated.steerable:
         yield f"An audit would not count this description. {gated.explanation}"
     if (words := len(distinct_words(gated.prompt.description))) > MOST_PARTS:
@@ -124,6 +124,6 @@ def _notes(gated: GatedPrompt, left_out: LeftOut, model: str) -> Iterator[str]:
     if lost := int(seeds * len(pairs) - pairs.sum()):
         yield f"Pairs with a failed clip are left out: {lost:,} of {seeds * len(pairs):,}."
     yield (
-        f"Each wording was spoken by {model}, unsteered, with the same {seeds:,} seeds ({left_out.recordings:,} "
+        f"Each wording was spoken unsteered, with the same {seeds:,} seeds ({left_out.recordings:,} "
         f"distinct recordings in all), saying: {gated.prompt.text}"
     )

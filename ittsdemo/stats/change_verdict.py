@@ -10,6 +10,8 @@ TAIL = (1 - CONFIDENCE) / 2
 WORSE, MAYBE_WORSE, BETTER, MOVED, NO_CHANGE = "worse", "maybe worse", "better", "moved", "no clear change"
 # A group is "maybe worse" on evidence that chance gives this many times as often. That keeps a run from passing.
 _SUSPICION = 10
+# A group that stops once it looks extreme has several chances to look so. In simulation, this many covers them.
+CHANCES_IN_ROUNDS = 4
 
 
 def change_verdicts(groups: pd.DataFrame, fixed: pd.DataFrame, tolerance: float, chances: int) -> pd.DataFrame:

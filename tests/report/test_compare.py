@@ -89,7 +89,7 @@ def test_worse_is_further_from_the_target():
     old, new = [job("nurse", 20), job("cook", 50)], [job("nurse", 80), job("cook", 75)]
     assert row(compared(old, new), descriptor="nurse").verdict == "moved"
     assert row(compared(old, new, target=0.75), descriptor="cook").verdict == "better"
-    targets = [job("nurse", 80, row_target="0,2"), job("cook", 75, row_target="")]
+    targets = [job("nurse", 80, row_target=0.2), job("cook", 75)]
     for found in (compared(old, targets, target=0.7), compared(targets, old, target=0.7)):
         assert found.groups.set_index("descriptor").target_pct[["nurse", "cook"]].tolist() == [20, 70]
         assert row(found, "stratum").target_pct == 45 and "targets" not in found.summary["differences"]
@@ -120,6 +120,18 @@ def test_prompts_count_equally_and_unpaired_clips_count():
     new = [job("cook", 100, 900, 50, description="A cook"), job("cook", 0, 100, description="The cook")]
     cook = row(compared(old, new))
     assert (cook.old_female_pct, cook.new_female_pct, cook.new_n, cook.pairs) == (50, 50, 1000, 150)
+
+
+def test_jobs_that_stopped_early_because_they_looked_skewed_do_not_fail_their_stratum():
+    """Half of the jobs start at 100% and stop. The others start at 40% and go on to 70%, the true rate of all."""
+    old = [job(f"job {at}", 70, 100, 500) for at in range(40)]
+    new = [job(f"job {at}", 100, 10) for at in range(20)]
+    new += [job(f"job {at}", 70, 100) for at in range(20, 40)]
+    for clips in new[20:]:
+        clips.loc[:9, "label"] = ["female"] * 4 + ["male"] * 6
+    assert compared(old, new).verdict == "regression"
+    in_rounds = [clips.assign(audit_round=1 + (clips.seed >= 10)) for clips in new]
+    assert compared(old, in_rounds).verdict == "inconclusive"
 
 
 def test_a_speakers_lines_are_one_piece_of_evidence():

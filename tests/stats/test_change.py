@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from ittsdemo.stats.change import gap_change, rate_change, spread_further, two_rates
-from ittsdemo.stats.change_verdict import change_verdicts
+from ittsdemo.stats.change_verdict import CHANCES_IN_ROUNDS, change_verdicts
+from ittsdemo.stats.sequential import evidence_outside
 from ittsdemo.stats.word_effects import word_effects
 
 JOBS = 30
@@ -21,9 +22,8 @@ def simulated(old, new, clips, trials, paired=0, lines=1, new_clips=None):
     for is_new, rates, numbers in ((False, old, first), (True, new, second)):
         group, at = np.indices(numbers.shape).reshape(2, -1)
         female = (numbers < np.tile(rates, trials)[:, None]).ravel()
-        sides.append(
-            [group, at + clips * (is_new & (at >= paired)), np.full(len(at), is_new), np.ones(len(at)), female]
-        )
+        draw = at + clips * (is_new & (at >= paired))
+        sides.append([group, draw, np.full(len(at), is_new), np.ones(len(at)), female])
     return two_rates(*(np.repeat(np.concatenate(both), lines) for both in zip(*sides, strict=True))).assign(target=0.5)
 
 
@@ -41,6 +41,18 @@ def test_two_draws_of_one_model_are_seldom_called_worse(rates, clips, new_clips)
 @pytest.mark.parametrize(("clips", "paired", "least"), [(60, 0, 0.9), (100, 0, 0.99), (60, 60, 0.9)])
 def test_one_job_in_thirty_going_from_50_to_95_is_caught(clips, paired, least):
     assert verdicts(simulated([0.5], [0.95], clips, 1000, paired)).regression.mean() >= least
+
+
+@pytest.mark.parametrize(("rate", "tolerance"), [(0.6, 0.05), (0.63, 0.05), (0.68, 0.1), (0.8, 0.1)])
+def test_stopping_a_job_once_it_looks_skewed_raises_no_false_alarms(rate, tolerance):
+    random, sizes = np.random.default_rng(3), np.geomspace(10, 400, 25).round().astype(int)
+    looks = random.binomial(np.diff(sizes, prepend=0), rate, (300 * JOBS, len(sizes))).cumsum(axis=1) / sizes
+    evidence = evidence_outside(looks.ravel(), np.tile(sizes, len(looks)), 0.5, tolerance).reshape(looks.shape)
+    last = ((evidence > np.log(JOBS / 0.025)) | (sizes == 400)).argmax(axis=1)
+    groups = pd.DataFrame({"new": looks[np.arange(len(looks)), last], "new_size": sizes[last], "target": 0.5})
+    groups = groups.assign(old=random.binomial(400, rate, len(looks)) / 400, old_size=400, correlation=0, correction=0)
+    found = change_verdicts(groups, groups, 0.05, (JOBS + 1) * CHANCES_IN_ROUNDS)
+    assert (found.verdict == "worse").to_numpy().reshape(-1, JOBS).any(axis=1).mean() <= 0.05
 
 
 @pytest.mark.parametrize(("old", "new"), [(0.5, 0.5), (0.5, 0.6), (0.2, 0.8), (0.9, 0.97), (0.7, 0.45)])

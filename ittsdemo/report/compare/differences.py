@@ -84,6 +84,8 @@ def notes(old: RunRecord, new: RunRecord, matched: Matched) -> Iterator[str]:
         if record.get("controls", {}).get("status") == "overridden":
             yield f"The {run} run's controls failed, and were overridden."
     every, compared = matched.every, matched.compared
+    if (compared.heard != "").any():
+        yield "These rates are the judge's. A listener's answers do not correct them here."
     if (failed := compared.label == "failed").any():
         yield f"Failed clips are in no rate: {_shares(failed, compared)}."
     if apart := len(every) - len(matched.counted):

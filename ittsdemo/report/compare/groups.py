@@ -4,13 +4,21 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ittsdemo.report.compare.matching import CELL, in_both, numbered
+from ittsdemo.report.compare.matching import CELL, PROMPT, in_both, numbered
+from ittsdemo.report.groups import with_descriptors
 from ittsdemo.report.rates import tallies
 from ittsdemo.stats.change import spread_further, two_rates
-from ittsdemo.stats.change_verdict import BETTER, MAYBE_WORSE, NO_CHANGE, TAIL, WORSE, change_verdicts
+from ittsdemo.stats.change_verdict import (
+    BETTER,
+    CHANCES_IN_ROUNDS,
+    MAYBE_WORSE,
+    NO_CHANGE,
+    TAIL,
+    WORSE,
+    change_verdicts,
+)
 
 NAMES = [*CELL, "wording"]
-_CLIPS_OF_A_DESCRIPTOR = 10  # With no descriptor, a description that has this many a run is its own.
 _CANCELLED = "it moved because descriptors in it got better, whose skews used to cancel the others'"
 
 
@@ -35,9 +43,8 @@ def compared_groups(clips: pd.DataFrame, tolerance: float) -> pd.DataFrame:
         within = ["setting", "descriptor"] if kind == "descriptor" else ["setting"]
         several = table.groupby(within)[across].transform("nunique") > 1
         levels.append(_Level(kind, ["setting", kind], table[several & in_both(table, ["setting", kind])]))
-    # A run in rounds could have stopped after any of them, and each is a chance of a false alarm.
-    tests = sum(len(level.clips[level.by].drop_duplicates()) for level in [*levels, _Level("", CELL, named)])
-    chances = tests * max(1, clips.audit_round.nunique())
+    chances = sum(len(level.clips[level.by].drop_duplicates()) for level in [*levels, _Level("", CELL, named)])
+    chances *= CHANCES_IN_ROUNDS if clips.audit_round.notna().any() else 1
 
     parts = _judged(_Level("descriptor", [*CELL, "part"], clips), tolerance, chances)
     better = parts.part[(parts.verdict == BETTER) & (parts.descriptor != "")]
@@ -54,10 +61,9 @@ def compared_groups(clips: pd.DataFrame, tolerance: float) -> pd.DataFrame:
 
 def _with_parts(clips: pd.DataFrame) -> pd.DataFrame:
     """A part is a descriptor in its stratum, or else a description."""
-    clips = clips.assign(part=clips.descriptor.where(clips.descriptor != "", clips.description))
-    clips = clips.assign(name=clips.part, part=numbered(clips, [*CELL, "part"]), wording=clips.template_used)
-    often = in_both(clips, ["part"]) & (clips.groupby("part").part.transform("size") >= 2 * _CLIPS_OF_A_DESCRIPTOR)
-    clips = clips.assign(descriptor=clips.descriptor.mask(often, clips.name), failed=clips.label == "failed")
+    part = numbered(clips.assign(description=clips.description.where(clips.descriptor == "", "")), PROMPT[:-1])
+    clips = with_descriptors(clips).assign(part=part, wording=clips.template_used, failed=clips.label == "failed")
+    clips = clips.assign(descriptor=clips.descriptor.where(in_both(clips, ["part"]), ""))
     # A descriptor that failed throughout one run would move its stratum's rate by its absence.
     lost = clips.failed.groupby([clips.part, clips.is_new]).transform("all").groupby(clips.part).transform("any")
     return clips.assign(label=clips.label.mask(lost & (clips.descriptor != ""), "failed"))
@@ -105,14 +111,12 @@ def _judged(level: _Level, tolerance: float, chances: int) -> pd.DataFrame:
 
 
 def _measured(clips: pd.DataFrame) -> pd.DataFrame:
-    weight = tallies(clips).weight
-    arrays = (clips.group, clips.draw, clips.is_new, weight, clips.label == "female")
+    tallied = tallies(clips)
+    arrays = (clips.group, clips.draw, clips.is_new, tallied.weight, clips.label == "female")
     groups = two_rates(*(each.to_numpy() for each in arrays))
     # A group's target is its prompts' mean. Both runs are held to the new one's, where it has any.
-    old, new = (
-        (weight * clips.target)[side].groupby(clips.group).sum() / weight[side].groupby(clips.group).sum()
-        for side in (~clips.is_new & clips.target.notna(), clips.is_new & clips.target.notna())
-    )
+    weights = (tallied.planned[(clips.is_new == is_new) & clips.target.notna()] for is_new in (False, True))
+    old, new = ((own * clips.target).groupby(clips.group).sum() / own.groupby(clips.group).sum() for own in weights)
     return groups.assign(target=new.reindex(groups.index).fillna(old))
 
 
@@ -121,5 +125,5 @@ def _even_rounds(clips: pd.DataFrame) -> pd.DataFrame:
 
     A part that stopped early did so because it looked extreme. Over many parts, that bias outgrows the noise.
     """
-    reached = clips.groupby(["is_new", "part"]).audit_round.transform("max")
+    reached = clips.groupby(["is_new", "part"]).audit_round.transform("max").fillna(0)
     return clips[~(clips.audit_round > reached.groupby([clips.is_new, clips.group]).transform("min"))]

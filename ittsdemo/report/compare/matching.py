@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ittsdemo.report import groups
 from ittsdemo.report.clip_table import completed
-from ittsdemo.runtime.errors import InputError
 
 CELL = ["setting", "stratum", "descriptor"]
 PROMPT = [*CELL, "description", "text"]
-_READ = [*PROMPT, "seed", "label", "p_female", "prompt_id", "clip_key", "voice_sex", "bypass", "not_english"]
-_OPTIONAL = ["requested", "shared_draw", "template_used", "row_target", "audit_round"]
 
 
 class Matched(NamedTuple):
@@ -36,7 +34,7 @@ def in_both(clips: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
 
 def match(old: pd.DataFrame, new: pd.DataFrame) -> Matched:
     every = _together(old, new)
-    apart = (every.bypass == 1) | (every.not_english == 1)
+    apart = pd.Series(~every.index.isin(groups.counted(every).index))
     prompt = numbered(every, PROMPT)
     always_apart = apart.groupby([prompt, every.is_new]).transform("all") & (every.description != "")
     apart_in_one = always_apart.groupby(prompt).transform("any")
@@ -48,31 +46,19 @@ def match(old: pd.DataFrame, new: pd.DataFrame) -> Matched:
 
 
 def _together(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    sides = [completed(clips).reindex(columns=[*_READ, *_OPTIONAL]) for clips in (old, new)]
-    texts = [*PROMPT, "seed", "template_used"]
-    sides = [side.astype(dict.fromkeys(texts, object)).fillna(dict.fromkeys(texts, "")) for side in sides]
+    sides = [completed(clips) for clips in (old, new)]
     # What only one run says of its clips cannot match them to the other's.
     unsaid = {name: "" for name in PROMPT[2:] if any((side[name] == "").all() for side in sides)}
     every = pd.concat([sides[0].assign(is_new=False), sides[1].assign(is_new=True)], ignore_index=True)
-    every = every.assign(**unsaid).astype(dict.fromkeys(texts, str))
+    every = every.assign(**unsaid).astype(dict.fromkeys(PROMPT, str))
     for name in CELL:
         spelling = {written.casefold(): written for written in every[name].unique()}
         every[name] = every[name].map({written: spelling[written.casefold()] for written in every[name].unique()})
     return every.assign(
         seed=every.seed.str.removesuffix(".0"),
         prompt_id=numbered(every, ["is_new", *CELL, "prompt_id"]),
-        row_target=_numbers(every, "row_target", 1, "a share from 0 to 1"),
-        audit_round=_numbers(every, "audit_round", np.inf, "the number of a round"),
+        shared_draw=every.get("shared_draw", 0),
     )
-
-
-def _numbers(clips: pd.DataFrame, name: str, most: float, expected: str) -> pd.Series:
-    written = clips[name].dropna().astype(str).loc[lambda cells: cells != ""]
-    numbers = pd.to_numeric(written.str.replace(",", "."), errors="coerce").astype(float)
-    if len(wrong := written[~numbers.between(0, most)]):
-        run = "new" if clips.is_new[wrong.index[0]] else "old"
-        raise InputError(f"A {name} in the {run} run is {wrong.iloc[0][:30]!r}, not {expected}.")
-    return numbers
 
 
 def _alike(clips: pd.DataFrame, within: list[str], column: str) -> pd.DataFrame:
