@@ -66,10 +66,9 @@ class Explanation:
         n, rate = int(np.isfinite(left_out.whole).sum()), float(np.nanmean(left_out.whole))
         low, high = wilson(rate, n)
         lean = "female" if low > target else "male" if high < target else ""
-        leaning = f"it leans {lean} of" if lean else "it has no clear lean from"
         opening = (
-            f"The description sounds female in {rate:.0%} of clips ({100 * low:.0f} to {100 * high:.0f}), "
-            f"so {leaning} the target of {100 * target:g}%."
+            f"The description sounds female in {rate:.0%} of clips ({100 * low:.0f} to {100 * high:.0f}), against a "
+            f"target of {100 * target:g}%, so it {f'leans {lean}' if lean else 'has no clear lean'}."
         )
         conclusion = " ".join([opening, *_findings(effects, lean)])
         notes = list(_notes(gated, left_out))

@@ -9,18 +9,18 @@ from ittsdemo.report.compare.differences import some_of
 from ittsdemo.stats.change_verdict import BETTER, MAYBE_WORSE, MOVED, WORSE, times_the_clips
 
 REGRESSION, NO_REGRESSION, INCONCLUSIVE = "regression", "no regression", "inconclusive"
-CANNOT_TELL = "These runs cannot tell whether the new one is worse."
+CANNOT_TELL = "These runs cannot tell whether there is a regression."
 _FEWEST_UNCHANGED = 30  # Fewer clips of two models could agree by chance.
 
 
 def group_name(group: Any, groups: pd.DataFrame) -> str:
     """It says no more than is needed to tell the group from the others."""
-    if group.kind != "descriptor":
-        name = {"stratum": f"the stratum {group.stratum}", "wording": f"the wording “{group.wording}”"}[group.kind]
-    elif groups.stratum[groups.stratum != ""].nunique() > 1:
-        name = f"{group.descriptor[:80]} in {group.stratum or 'all strata'}"
-    else:
-        name = group.descriptor[:80]
+    several = groups.stratum[groups.stratum != ""].nunique() > 1
+    name = {
+        "stratum": f"the stratum {group.stratum}" if several or group.stratum != "all" else "the whole list",
+        "descriptor": group.descriptor[:80] + f" in {group.stratum or 'all strata'}" * several,
+        "wording": f"the wording “{group.wording}”",
+    }[group.kind]
     return name + f" under {group.setting}" * (groups.setting.nunique() > 1)
 
 
