@@ -76,9 +76,10 @@ def _list_differences(matched: Matched) -> Iterator[str]:
 
 def notes(old: RunRecord, new: RunRecord, matched: Matched) -> Iterator[str]:
     """What else a reader should know of either run."""
-    for (run, _), record in zip(_SIDES, (old, new), strict=True):
-        if not record.get("model"):
-            yield f"The {run} clips do not say which model, judge or gate made them, so those could not be checked."
+    records = {"old": old, "new": new}
+    if bare := [run for run, record in records.items() if not record.get("model")]:
+        yield f"The {some_of(bare)} clips do not say which model, judge or gate made them, so those are unchecked."
+    for run, record in records.items():
         if record.get("edited"):
             yield f"The {run} run's clips.csv was edited, and the edits count."
         if record.get("controls", {}).get("status") == "overridden":

@@ -101,9 +101,9 @@ class WordsPanel:
             run, config = _run_on_show(visitor), self._config
             wanted = run.record.get("model")
             name = wanted if wanted in config.models else next(iter(config.models))
-            options = _as_in(run, typed, config) | {"progress": channel.progress.report, "stop": channel.progress.stop}
+            options, (report, stop) = _as_in(run, typed, config), channel.progress
             with slot(channel.progress):
-                found = explain(typed, model=config.card(name).name, **options)
+                found = explain(typed, model=config.card(name).name, progress=report, stop=stop, **options)
             caveat = notice(f"The run's model is not on this page, so these figures are {name}'s.")
             shown = render("words.html", explanation=found, model=name)
             channel.send({self._findings: shown if wanted in (None, name) else caveat + shown})
