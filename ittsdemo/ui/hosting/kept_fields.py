@@ -47,11 +47,8 @@ def keep_fields(name: str, fields: Mapping[str, Any]) -> Dependency:
     def restore(request: gr.Request) -> dict[Any, Any]:
         values = kept_values(request)
         changed = {field: value for field, value in values.items() if value != field.value}
-        return (
-            changed
-            | dict.fromkeys(as_restored, {field._id: value for field, value in values.items()})
-            | {restored: True}
-        )
+        by_id = {field._id: value for field, value in values.items()}
+        return changed | dict.fromkeys(as_restored, by_id) | {restored: True}
 
     def save(request: gr.Request, ready: bool, *held: Any) -> None:
         if ready:
@@ -61,7 +58,8 @@ def keep_fields(name: str, fields: Mapping[str, Any]) -> Dependency:
     as_restored = []
     for event in events:
         causes = [field for field in components if (field._id, "change") in event.targets]
-        if causes and (effects := [field for field in components if field in event.outputs]):
+        effects = [field for field in components if field in event.outputs]
+        if causes and effects and set(causes).isdisjoint(effects):
             as_restored.append(state := gr.State({}))
             _after(event._id, _undoing(causes, effects), [state, *causes], [state, *effects])
     changes = [field.change for field in components]
@@ -70,7 +68,7 @@ def keep_fields(name: str, fields: Mapping[str, Any]) -> Dependency:
 
 
 def _undoing(causes: list[Any], effects: list[Any]) -> Callable[..., list[Any]]:
-    """A new list resets the choice of columns, for one. A restored list is no new one, so the choice is put back."""
+    """A field may follow another, as the settings follow the model. Restoring that other must not reset it."""
 
     def undo(restored: dict[int, Any], *held: Any) -> list[Any]:
         if not restored or [restored.get(field._id) for field in causes] != list(held):
@@ -94,5 +92,5 @@ def _after(event: int, function: Callable[..., Any] | None, inputs: Any = None, 
     blocks = get_blocks_context()
     assert blocks
     then = [EventListenerMethod(None, "then")]
-    options = AT_ONCE | js | {"trigger_after": event, "trigger_mode": "multiple"}
+    options: Any = AT_ONCE | js | {"trigger_after": event, "trigger_mode": "multiple"}
     blocks.set_event_trigger(then, function, inputs, outputs, **options)
