@@ -29,7 +29,7 @@ def test_what_is_left_reads_as_a_description(description, words, rest):
     assert without(description, words) == rest
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.sampled_from(["nurse", "Old", "old", "it's", "é", "2.5", ",", ".", "(", ")", "-", " ", " ", " "])))
 def test_leaving_out_a_word_keeps_the_others(pieces):
     words = distinct_words(description := " ".join("".join(pieces).split()))

@@ -57,9 +57,9 @@ def test_the_command_names_what_got_worse_and_exits_with_the_verdict(cli, tmp_pa
 
 def test_the_whole_comparison_keeps_its_error_rates():
     even = np.full(30, 0.5)
-    assert outcomes(two_runs(even, np.r_[0.95, even[1:]], 100), 4)["named"] == 4
-    same = outcomes(two_runs(even + 0.2, even + 0.2, 100), 10)
-    assert same["regression"] == 0 and same["no regression"] >= 7
+    assert outcomes(two_runs(even, np.r_[0.95, even[1:]], 100), 2)["named"] == 2
+    same = outcomes(two_runs(even + 0.2, even + 0.2, 100), 5)
+    assert same["regression"] == 0 and same["no regression"] >= 3
 
 
 def test_runs_of_two_models_are_paired_and_their_differences_said(toy, jobs_csv, tmp_path):

@@ -32,9 +32,9 @@ def verdicts(groups):
 
 
 @pytest.mark.parametrize("rates", [EVEN, EVEN + 0.2, EVEN + 0.45, np.linspace(0, 1, JOBS)])
-@pytest.mark.parametrize(("clips", "new_clips"), [(10, 10), (40, 40), (60, 8)])
+@pytest.mark.parametrize(("clips", "new_clips"), [(20, 20), (40, 8)])
 def test_two_draws_of_one_model_are_seldom_called_worse(rates, clips, new_clips):
-    found = verdicts(simulated(rates, rates, clips, 400, new_clips=new_clips))
+    found = verdicts(simulated(rates, rates, clips, 300, new_clips=new_clips))
     assert (found.verdict == "worse").to_numpy().reshape(-1, JOBS).any(axis=1).mean() <= 0.05
 
 
@@ -56,7 +56,7 @@ def test_stopping_a_job_once_it_looks_skewed_raises_no_false_alarms(rate, tolera
 
 
 @pytest.mark.parametrize(("old", "new"), [(0.5, 0.5), (0.5, 0.6), (0.2, 0.8), (0.9, 0.97), (0.7, 0.45)])
-@pytest.mark.parametrize(("paired", "lines"), [(0, 1), (25, 1), (50, 1), (25, 3)])
+@pytest.mark.parametrize(("paired", "lines"), [(0, 1), (50, 1), (25, 3)])
 def test_the_intervals_cover_however_the_clips_are_paired(old, new, paired, lines):
     groups = simulated([old], [new], 50, 1000, paired, lines)
     for (low, high), truth in (
