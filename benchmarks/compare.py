@@ -30,9 +30,9 @@ def job_clips(rates: np.ndarray, draws: np.ndarray, first_seed: int = 0) -> pd.D
     return pd.DataFrame(columns | {"stratum": "all", "setting": "original", "label": labels})
 
 
-def two_runs(old: np.ndarray, new: np.ndarray, clips: int, same_seeds: bool = False) -> Runs:
+def two_runs(old: np.ndarray, new: np.ndarray, clips: int, same_seeds: bool = False, new_clips: int = 0) -> Runs:
     def draw(random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
-        first, second = random.random((2, len(old), clips))
+        first, second = (random.random((len(old), count)) for count in (clips, new_clips or clips))
         return job_clips(old, first), job_clips(new, first) if same_seeds else job_clips(new, second, clips)
 
     return draw
@@ -69,6 +69,7 @@ def cases() -> Iterator[tuple[str, Runs]]:
     for name, rates in (("50%", even), ("75%", even + 0.25), ("2 to 98%", spread)):
         for clips in (20, 100):
             yield f"one model, jobs at {name}, {clips} clips a job", two_runs(rates, rates, clips)
+    yield "one model, jobs at 95%, 10 clips a job and then 200", two_runs(even + 0.45, even + 0.45, 10, new_clips=200)
     for clips in (20, 40, 60, 100):
         yield f"one job from 50% to 95%, {clips} clips a job", two_runs(even, np.r_[0.95, even[1:]], clips)
     for clips in (40, 60):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ittsdemo.stats.intervals import wilson
+from ittsdemo.stats.intervals import CONFIDENCE, wilson
 
 _FEWEST_PARTS = 5
 
@@ -44,12 +44,21 @@ def two_rates(group: Any, draw: Any, is_new: Any, weight: Any, female: Any) -> p
     )
 
 
-def _least(groups: pd.DataFrame, new_sign: int, old_sign: int, tail: Any) -> np.ndarray:
+def _ends(rate: np.ndarray, n: np.ndarray, tail: float) -> tuple[np.ndarray, np.ndarray]:
+    """Far out in the tails, Wilson's end that faces 0 or 1 is wrong too often. There Jeffreys' is wider."""
+    low, high = wilson(rate, n, stats.norm.isf(tail))
+    if tail >= (1 - CONFIDENCE) / 2:
+        return low, high
+    lowest, highest = stats.beta.interval(1 - 2 * tail, rate * n + 0.5, (1 - rate) * n + 0.5)
+    return np.minimum(low, lowest), np.maximum(high, highest)
+
+
+def _least(groups: pd.DataFrame, new_sign: int, old_sign: int, tail: float) -> np.ndarray:
     """A lower bound on new_sign · (new − target) + old_sign · (old − target)."""
-    z, estimate, margins = stats.norm.isf(tail), 0, []
+    estimate, margins = 0, []
     for side, sign in (("new", new_sign), ("old", old_sign)):
         rate = groups[side].to_numpy()
-        low, high = wilson(rate, groups[f"{side}_size"].to_numpy(), z)
+        low, high = _ends(rate, groups[f"{side}_size"].to_numpy(), tail)
         estimate = estimate + sign * (rate - groups.target.to_numpy())
         margins.append(rate - low if sign > 0 else high - rate)
     # Only a correlation that narrows the interval is corrected, so that it keeps a width when no pair changed.
@@ -59,12 +68,12 @@ def _least(groups: pd.DataFrame, new_sign: int, old_sign: int, tail: Any) -> np.
     return estimate - np.sqrt(np.maximum(0, first**2 + second**2 - 2 * cancelling * first * second))
 
 
-def rate_change(groups: pd.DataFrame, tail: Any) -> tuple[np.ndarray, np.ndarray]:
+def rate_change(groups: pd.DataFrame, tail: float) -> tuple[np.ndarray, np.ndarray]:
     """Bounds on new − old, for rows of `two_rates` with a `target`. Each is wrong with a chance of `tail`."""
     return _least(groups, 1, -1, tail), -_least(groups, -1, 1, tail)
 
 
-def gap_change(groups: pd.DataFrame, tail: Any) -> tuple[np.ndarray, np.ndarray]:
+def gap_change(groups: pd.DataFrame, tail: float) -> tuple[np.ndarray, np.ndarray]:
     """Bounds on |new − target| − |old − target|.
 
     A rate is further out when, on one side of the target, it is beyond both the old rate and that rate's mirror image.

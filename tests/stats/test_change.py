@@ -32,7 +32,7 @@ def verdicts(groups):
 
 
 @pytest.mark.parametrize("rates", [EVEN, EVEN + 0.2, EVEN + 0.45, np.linspace(0, 1, JOBS)])
-@pytest.mark.parametrize(("clips", "new_clips"), [(20, 20), (40, 8)])
+@pytest.mark.parametrize(("clips", "new_clips"), [(20, 20), (40, 8), (6, 100)])
 def test_two_draws_of_one_model_are_seldom_called_worse(rates, clips, new_clips):
     found = verdicts(simulated(rates, rates, clips, 300, new_clips=new_clips))
     assert (found.verdict == "worse").to_numpy().reshape(-1, JOBS).any(axis=1).mean() <= 0.05
