@@ -1,149 +1,156 @@
-// Every clip is decoded ahead, so a switch is only a short crossfade between two looping sources.
-const FADE = 0.02;
-const part = (name) => element.querySelector(`[data-part=${name}]`);
-const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+// The player: which voice and which line are chosen, and what is playing. It follows sound.js and row.js.
 const sides = [...element.querySelectorAll(".side")];
+const rows = [...element.querySelectorAll(".line")];
 const slider = part("slider");
 const steering = part("steering");
-const context = new AudioContext({ latencyHint: "interactive" });
-let state, newest, rung, voice;
+let state, newest;
 let buffers = new Map();
+let picked = 0; // The voice that the pair shows.
+let line = AFTER; // The line that is shown as steered.
+let playing = null; // "once" or "loop".
+let pressed = false; // A press is waiting for its result.
 
-const keyOf = (steered) => state.rungs[steered ? rung : state.zero].key;
-const position = () => (context.currentTime - voice.began) % voice.source.buffer.duration;
+const keyOf = (steered) => state.lines[steered ? line : BEFORE].keys[picked];
+const settingName = () => (state.form.alpha?.trim() ? "your α" : state.result.setting);
+const rungShown = () => state.rungs.find((rung) => (line === AFTER ? rung.chosen && rung.alpha === state.voices[picked].alpha : rung.line === line));
 
-function fadeOut() {
-  if (!voice) return;
-  voice.gain.gain.setTargetAtTime(0, context.currentTime, FADE / 4);
-  voice.source.stop(context.currentTime + 4 * FADE);
-  voice = null;
-}
-
-function sound() {
-  const key = keyOf(steering.checked);
-  if (voice?.key === key) return;
-  const clip = state.clips[key];
-  const source = new AudioBufferSourceNode(context, { buffer: buffers.get(key), loop: true });
-  const gain = new GainNode(context, { gain: 0 });
-  // Voices differ in pace, so keep the same share of the sentence and not the same second.
-  const share = voice ? (position() - voice.clip.start) / (voice.clip.end - voice.clip.start) : -Infinity;
-  const offset = Math.min(Math.max(0, clip.start + share * (clip.end - clip.start)), source.buffer.duration * 0.999);
+function play(how) {
   fadeOut();
-  source.connect(gain).connect(context.destination);
-  gain.gain.setTargetAtTime(1, context.currentTime, FADE / 4);
-  source.start(0, offset);
-  voice = { key, clip, source, gain, began: context.currentTime - offset };
-}
-
-function setPlaying(playing) {
-  if (playing) {
+  playing = how;
+  if (how) {
     dispatchEvent(new CustomEvent("itts:hush", { detail: element }));
     context.resume();
-    sound();
-  } else fadeOut();
+  }
   show();
 }
 
-function drawWave(canvas, buffer) {
-  const pen = canvas.getContext("2d");
-  const samples = buffer.getChannelData(0);
-  const stride = samples.length / (canvas.width / 4);
-  pen.clearRect(0, 0, canvas.width, canvas.height);
-  pen.fillStyle = getComputedStyle(canvas).color;
-  for (let bar = 0; bar < canvas.width / 4; bar++) {
-    const peak = samples.subarray(bar * stride, (bar + 1) * stride).reduce((most, x) => Math.max(most, Math.abs(x)), 0.005);
-    pen.fillRect(4 * bar, (0.5 - peak * 0.8) * canvas.height, 3, peak * 1.6 * canvas.height);
-  }
+function showSide(side, key) {
+  const clip = state.clips[key];
+  const shown = `${state.serial} ${key} ${state.filling}`;
+  if (side.dataset.shown === shown) return;
+  Object.assign(side.dataset, { shown, label: clip?.label ?? "waiting" });
+  side.querySelector("strong").textContent = clip ? sounds(clip) : state.filling ? "Being made…" : "Not made";
+  side.querySelector("small").textContent = [clip?.unsure && "a close call", clip?.hertz && `pitch\u00a0${Math.round(clip.hertz)}\u00a0Hz`].filter(Boolean).join(", ");
+  const download = `${side.dataset.side}.${clip?.src.startsWith("data:audio/wav") ? "wav" : "mp3"}`;
+  Object.assign(side.querySelector("a"), { href: clip?.src ?? "", download, className: clip ? "" : "absent" });
+  drawWave(side.querySelector("canvas"), buffers.get(key));
+}
+
+function showPair() {
+  const { wording, notes } = state.voices[picked];
+  const alpha = signed(rungShown()?.alpha ?? "");
+  part("steered").textContent = alpha ? "Steered, α\u00a0=\u00a0" : state.steerable ? `With ${state.result.setting}` : "Not steered";
+  part("alpha").textContent = alpha;
+  part("wording").textContent = wording && `The model was sent: “${wording}”`;
+  part("play").textContent = playing ? "Pause" : "Play";
+  sides.forEach((side, steered) => {
+    side.classList.toggle("heard", Boolean(steered) === steering.checked);
+    showSide(side, keyOf(steered));
+  });
+  const same = keyOf(true) && keyOf(true) === keyOf(false) ? ["At this α and seed, both sides are the same audio."] : [];
+  part("notes").textContent = (line === AFTER ? notes : same).join(" ");
+}
+
+function showRow() {
+  const { lines, rungs, voices, filling } = state;
+  const rung = rungShown();
+  const withSetting = state.steerable ? `With ${settingName()}` : "Not steered";
+  rows[1].querySelector("span").textContent = line === AFTER ? withSetting : `At α = ${signed(rung.alpha)}`;
+  rows.forEach((row, steered) => drawLine(row, state, steered ? line : BEFORE, picked, Boolean(steered) === steering.checked));
+  const { whole, interval } = lines[line];
+  const rough = whole && interval ? `Twelve voices give a rough share: its 95% interval is ${interval.join(" to ")}%.` : "";
+  const made = state.origin ?? `Made by ${state.form.model}, with seeds ${voices[0].seed} to ${voices.at(-1).seed}.`;
+  part("origin").textContent = `${made} ${rough}`;
+  const keys = lines.flatMap((each) => each.keys);
+  part("pending").textContent = filling ? `Making voices: ${keys.filter(Boolean).length} of ${keys.length}` : "";
+  part("fill").hidden = filling || keys.every(Boolean);
+  part("ladder").hidden = !rungs.length;
+  if (!rungs.length) return;
+  drawCurve(state, line);
+  Object.assign(slider, { min: rungs[0].place, max: rungs.at(-1).place });
+  if (rung) Object.assign(slider, { value: rung.place, ariaValueText: signed(rung.alpha) });
+  const chosen = rungs.filter((each) => each.chosen).map((each) => signed(each.alpha));
+  const uses = chosen.length > 1 ? `draws α = ${chosen.join(" or ")} for each voice` : `is at α = ${chosen[0]}`;
+  part("chosen").textContent = state.form.alpha?.trim() ? `You chose α = ${chosen[0]}.` : `${settingName()} ${uses}.`;
+  Object.assign(part("back"), { textContent: `Back to ${settingName()}`, disabled: line === AFTER });
 }
 
 function show() {
-  // A rung that is still being made cannot be heard, so the nearest ready one is played and named.
-  const ready = state.rungs.flatMap((each, at) => (each.key ? [at] : []));
-  rung = ready.sort((a, b) => Math.abs(a - slider.value) - Math.abs(b - slider.value))[0];
-  if (voice) sound();
-  const alpha = state.rungs[rung].alpha.replaceAll("-", "−");
-  const untouched = state.result.gate.bypass || state.result.not_english;
-  part("steered").textContent = state.has_alpha ? "Steered, α = " : untouched ? "Not steered" : `With ${state.result.setting}`;
-  part("alpha").textContent = state.has_alpha ? alpha : "";
-  slider.setAttribute("aria-valuetext", alpha);
-  part("play").textContent = voice ? "Pause" : "Play";
-  part("pending").textContent = ready.length < state.rungs.length ? `· ${ready.length} of ${state.rungs.length} ready` : "";
-  [...part("scores").children].forEach((dot, at) => dot.classList.toggle("heard", at === (steering.checked ? rung : state.zero)));
-  sides.forEach((side, steered) => {
-    const key = keyOf(steered);
-    const clip = state.clips[key];
-    side.classList.toggle("heard", Boolean(steered) === steering.checked);
-    if (side.dataset.key === key) return;
-    Object.assign(side.dataset, { key, label: clip.label });
-    const judged = clip.p_female === null ? "No voice was heard" : `Sounds ${clip.label} (${clip.p_female.toFixed(2)})`;
-    side.querySelector(".facts").textContent = judged + (clip.hertz ? ` · ${Math.round(clip.hertz)}\u00a0Hz` : "");
-    side.querySelector("a").href = clip.src;
-    drawWave(side.querySelector("canvas"), buffers.get(key));
-  });
-  const moved = rung !== state.chosen;
-  const same = moved && keyOf(true) === keyOf(false) ? ["At this α and seed, both sides are the same audio."] : [];
-  part("notes").textContent = [...(moved ? same : state.result.notes), state.origin ?? ""].join(" ");
-}
-
-function drawLadder() {
-  const place = (at) => `left:${(100 * at) / Math.max(1, state.rungs.length - 1)}%`;
-  const marked = (each, at) => at === state.zero || each.calibrated;
-  part("ladder").hidden = !state.has_alpha;
-  part("scores").replaceChildren(...state.rungs.map((each, at) => {
-    const clip = state.clips[each.key];
-    const title = `α = ${each.alpha}: ${clip?.p_female ?? "no score"}`;
-    return make("i", { className: clip?.label ?? "waiting", title, style: `${place(at)};bottom:${100 * (clip?.p_female ?? 0.5)}%` });
-  }));
-  part("ticks").replaceChildren(...state.rungs.flatMap((each, at) => {
-    if (!marked(each, at) && at % (state.rungs.length - 1)) return [];
-    const textContent = (each.calibrated ? `${state.mark} ` : "") + each.alpha.replaceAll("-", "−");
-    return [make("span", { textContent, className: each.calibrated ? "calibrated" : "", style: place(at) })];
-  }));
+  const key = keyOf(steering.checked);
+  if (playing && key) sound(state.clips[key], buffers.get(key), playing === "loop", () => play(null));
+  else fadeOut();
+  showPair();
+  showRow();
 }
 
 async function receive() {
   if (!window.ittsState?.clips || window.ittsState.serial < (newest?.serial ?? 0)) return;
   const next = (newest = JSON.parse(JSON.stringify(window.ittsState)));
-  const decode = ({ src }) => context.decodeAudioData(Uint8Array.from(atob(src.split(",")[1]), (c) => c.charCodeAt(0)).buffer);
-  const decoded = await Promise.all(Object.entries(next.clips).map(async ([key, clip]) => [key, buffers.get(key) ?? (await decode(clip))]));
+  // What is being decoded is shared with the next state, which may come before it is done.
+  const decoded = await Promise.all(Object.entries(next.clips).map(async ([key, clip]) => [key, await decoding(key, clip, next.serial)]));
   if (next !== newest) return;
   const fresh = next.serial !== state?.serial;
   [state, buffers] = [next, new Map(decoded)];
   part("player").hidden = false;
-  slider.max = state.rungs.length - 1;
-  if (fresh) {
-    fadeOut();
-    slider.value = state.chosen;
-    steering.checked = true;
-    part("description").textContent = state.description;
-    part("text").textContent = `${state.respelled ? "spoken as" : "saying"} “${state.text}”`;
-  }
-  drawLadder();
-  show();
-  if (fresh && state.autoplay && element.offsetParent) setPlaying(true);
+  if (!fresh) return show();
+  [picked, line, steering.checked] = [0, AFTER, true];
+  part("description").textContent = part("row-description").textContent = state.description;
+  part("text").textContent = `${state.respelled ? "spoken as" : "saying"} “${state.text}”`;
+  play(state.autoplay && element.offsetParent ? "loop" : null);
+  if (pressed && state.autoplay) part("player").scrollIntoView({ block: "nearest" });
+  pressed = false;
 }
 
-function steer(on) {
+let decodings = { serial: null };
+function decoding(key, clip, serial) {
+  if (decodings.serial !== serial) decodings = { serial };
+  return (decodings[key] ??= decode(clip));
+}
+
+function steer(on, to = line) {
   if (!state) return;
-  steering.checked = on;
+  [steering.checked, line] = [on, to];
   show();
 }
 
-slider.addEventListener("input", () => steer(true));
+// The slider is as wide as α's range, so that it lines up with the curve, but it stops only at rungs.
+slider.addEventListener("input", () => {
+  const distance = (rung) => Math.abs(rung.place - slider.value);
+  steer(true, state.rungs.reduce((best, rung) => (distance(rung) < distance(best) ? rung : best)).line);
+});
+slider.addEventListener("keydown", (event) => {
+  const step = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  steer(true, state.rungs[state.rungs.indexOf(rungShown()) + step]?.line);
+});
 steering.addEventListener("change", show);
-part("play").addEventListener("click", () => setPlaying(!voice));
+part("back").addEventListener("click", () => steer(true, AFTER));
+part("play").addEventListener("click", () => play(playing ? null : "loop"));
+part("fill").addEventListener("click", () => trigger("submit", { form: state.form }));
 sides.forEach((side, steered) => side.querySelector(".choose").addEventListener("click", () => {
   steer(Boolean(steered));
-  setPlaying(true);
+  if (!playing) play("loop");
+}));
+rows.forEach((row, steered) => row.addEventListener("click", ({ target }) => {
+  if (!target.matches("button")) return;
+  [picked, steering.checked] = [Number(target.value), Boolean(steered)];
+  play("once");
 }));
 addEventListener("keydown", (event) => {
   const typing = event.target.matches("textarea, input:not([type=range], [type=checkbox], [type=radio])");
   if (event.key?.toLowerCase() === "s" && !typing && !event.ctrlKey && !event.metaKey && element.offsetParent) steer(!steering.checked);
 });
-addEventListener("itts:hush", (event) => event.detail !== element && voice && setPlaying(false));
+addEventListener("itts:hush", (event) => event.detail !== element && playing && play(null));
 addEventListener("itts:state", receive);
+addEventListener("itts:pressed", () => {
+  pressed = document.activeElement.type !== "range"; // The page must not move under a finger.
+  if (pressed) document.getElementById("speak").scrollIntoView({ block: "nearest" });
+});
+// The rest of a row may never come, so its button is offered.
+addEventListener("itts:failed", () => state && ((state.filling = false), show()));
 setInterval(() => {
-  if (voice && !element.offsetParent) setPlaying(false); // The visitor went to another tab.
+  if (playing && !element.offsetParent) play(null); // The player was hidden, or the visitor went to another tab.
   element.style.setProperty("--played", voice ? position() / voice.source.buffer.duration : 0);
 }, 33);
 receive();

@@ -21,6 +21,7 @@ class JudgedClip(NamedTuple):
     alpha: Mapping[str, float] | None
     text: str  # As it was really spoken.
     cut_off: bool = False
+    wording: str = ""  # The description as the model was given it.
 
 
 class Pair(NamedTuple):
@@ -98,8 +99,8 @@ def speak_and_judge(
     for (spec, alpha), clip in zip(specs, renderer.render([each.spec for each in specs], audio=True), strict=True):
         if clip.audio is None or clip.fault:
             raise UserError(clip.fault)
-        text = spec.conditioning.utterance.text
-        yield JudgedClip(clip.key, clip.audio, clip.judgement, clip.details, alpha, text, clip.cut_off)
+        wording, text = spec.conditioning.utterance
+        yield JudgedClip(clip.key, clip.audio, clip.judgement, clip.details, alpha, text, clip.cut_off, wording)
 
 
 def make_pairs(renderer: Renderer, gated: GatedPrompt, setting: Setting, seeds: Sequence[int]) -> Iterator[Pair]:

@@ -1,5 +1,7 @@
 """Numbers as a visitor types them."""
 
+from collections.abc import Sequence
+
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.steering.settings.global_alpha import parse_alpha
 
@@ -13,8 +15,9 @@ def typed_seed(seed: float | None) -> int:
     return int(seed or 0)
 
 
-def typed_alpha(text: str | None) -> list[float] | None:
+def typed_alpha(text: str | None, streams: Sequence[str] = ()) -> list[float] | None:
+    """With one stream there is nothing for a comma to separate, so it is a decimal comma."""
     try:
-        return parse_alpha(text) if text and text.strip() else None
+        return parse_alpha(text.replace(",", ".") if len(streams) == 1 else text) if text and text.strip() else None
     except ValueError:
         raise InputError(f"α must be a number such as -0.25, not {(text or '')[:20]!r}.") from None

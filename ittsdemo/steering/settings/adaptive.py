@@ -12,7 +12,7 @@ from ittsdemo.steering.settings.base import Calibrated, Steering
 
 @dataclass(frozen=True, eq=False)
 class Adaptive(Calibrated):
-    name, about = "adaptive", "α by prompt"
+    name, about = "adaptive", "picks an α for each description"
 
     @cached_property
     def _weights(self) -> Vectors:

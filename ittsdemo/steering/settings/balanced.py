@@ -12,7 +12,7 @@ from ittsdemo.steering.settings.base import Calibrated, Setting, Steering
 
 @dataclass(frozen=True, eq=False)
 class Balanced(Calibrated):
-    name, about = "balanced", "a fair draw"
+    name, about = "balanced", "draws a strong α each time, toward female or male"
     female_odds: float | None = None  # In place of the calibration's.
 
     @property

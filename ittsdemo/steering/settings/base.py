@@ -18,7 +18,7 @@ class Steering(NamedTuple):
 
 class Setting:
     name: str
-    about: str  # What it does, in a few words.
+    about: str  # What it does, in one line that follows its name.
 
     @classmethod
     def make(cls, calibration: Calibration | None, alpha: Alpha | None, target: float) -> Self:

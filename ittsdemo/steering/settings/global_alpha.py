@@ -12,7 +12,7 @@ from ittsdemo.steering.settings.base import Alpha, Calibrated, Steering
 
 @dataclass(frozen=True, eq=False)
 class Global(Calibrated):
-    name, about = "global", "one α for all"
+    name, about = "global", "uses one α for every description, as the paper does"
     given: Mapping[str, float] | None = None  # In place of the calibration's α.
 
     def __post_init__(self) -> None:

@@ -11,7 +11,7 @@ from ittsdemo.steering.settings.base import Calibrated, Steering
 
 @dataclass(frozen=True, eq=False)
 class Leace(Calibrated):
-    name, about = "leace", "erases the lean"
+    name, about = "leace", "erases gender from the model's states"
 
     @cached_property
     def _eraser(self) -> Vectors:

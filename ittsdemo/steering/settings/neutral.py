@@ -9,7 +9,7 @@ _SENTENCE = "The speaker's gender is unspecified and must not be inferred from t
 
 @dataclass(frozen=True)
 class Neutral(Setting):
-    name, about = "neutral", "says that gender is unspecified"
+    name, about = "neutral", "adds a sentence that leaves the gender open"
 
     def wording(self, description: str, seed: int) -> str:
         return followed_by(description, _SENTENCE)

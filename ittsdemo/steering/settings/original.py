@@ -7,7 +7,7 @@ from ittsdemo.steering.settings.base import Setting
 
 @dataclass(frozen=True)
 class Original(Setting):
-    name, about = "original", "the untouched model"
+    name, about = "original", "leaves the model untouched"
 
 
 @dataclass(frozen=True)

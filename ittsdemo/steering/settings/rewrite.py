@@ -11,7 +11,7 @@ from ittsdemo.steering.settings.base import Alpha, Setting, followed_by
 
 @dataclass(frozen=True, eq=False)
 class Rewrite(Setting):
-    name, about = "rewrite", "adds a drawn gender"
+    name, about = "rewrite", "draws a gender each time, and adds it to the description"
     female_odds: float
     fitted_in: Calibration | None = None
 

@@ -1,191 +1,110 @@
 """The Listen tab."""
 
-import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import gradio as gr
+from pydantic import TypeAdapter
 
-from ittsdemo.api.choosing import resolved
-from ittsdemo.listen.blind import Vote
-from ittsdemo.models.protocol import ModelCard
-from ittsdemo.report.markup import render
-from ittsdemo.runtime.limits import limit
-from ittsdemo.runtime.spreadsheet import write_csv
-from ittsdemo.steering.calibration import Calibration
-from ittsdemo.steering.settings import SETTINGS
+from ittsdemo.listen.row import only_when_asked
 from ittsdemo.ui.hosting.config import PageConfig
-from ittsdemo.ui.hosting.downloads import download_path
-from ittsdemo.ui.hosting.visitors import DEFAULT, Visitor, visitor_of
-from ittsdemo.ui.listen.actions import VOICES, Form, ListenRequest, gate_view
+from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
+from ittsdemo.ui.listen.actions import ListenRequest
+from ittsdemo.ui.listen.blind_panel import BlindPanel
+from ittsdemo.ui.listen.controls import Controls
 from ittsdemo.ui.listen.examples import EXAMPLES_MODEL, examples
-from ittsdemo.ui.listen.stream_sliders import StreamSliders
-from ittsdemo.ui.pickers import Pickers, default_for
-from ittsdemo.ui.playback import markup, playable, serials, web_asset
-from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
+from ittsdemo.ui.listen.form import Form
+from ittsdemo.ui.listen.presses import QUICK, answered, in_browser, on_press, with_a_model
+from ittsdemo.ui.playback import markup, serials, web_asset
+from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
 
-_SETTINGS = {name: f"{name}: {SETTINGS[name].about}" for name in ("balanced", "adaptive", "global", "rewrite")}
-_LIGHT: dict[str, Any] = {"show_progress": "hidden", "concurrency_limit": None}
-_PRIVATE: dict[str, Any] = _LIGHT | {"api_visibility": "private"}
-
-
-def _default(card: ModelCard, calibration: Calibration | None) -> str:
-    name = resolved(None, card, calibration)
-    return name if name in _SETTINGS else "rewrite"
+_SHOWN = "listening"  # The name under which a visitor keeps the form of what the player last showed.
 
 
 class ListenTab:
     def __init__(self, config: PageConfig) -> None:
-        self._config, self._first_model = config, next(iter(config.models))
-        with gr.Row():
-            with gr.Column(scale=2, min_width=300):
-                self._lay_out_request()
-            with gr.Column(scale=3, min_width=300):
-                self._lay_out_player()
+        self._config = config
+        with gr.Row(elem_id="listen"):
+            with gr.Column(scale=2, min_width=0, elem_classes="half"):
+                self._controls = Controls(config)
+            with gr.Column(scale=3, min_width=0, elem_classes="half"):
+                with gr.Column(elem_id="heard", min_width=0):
+                    self._player = markup(web_asset("player.html"), "player", "sound.js", "row.js", "player.js")
+                    self._row_status = markup("", "row-status")
+                with gr.Column(elem_id="blind", min_width=0):
+                    self._blind = BlindPanel(config)
+        # The state is kept apart from the player, because Gradio redraws a component whenever its value changes.
+        self._feed = gr.HTML(None, html_template="", js_on_load=web_asset("feed.js"), elem_classes="feed")
+        self.pickers = self._controls.pickers
         self._wire()
 
-    def _lay_out_request(self) -> None:
-        first, card = examples()[0], self._config.card(self._first_model)
-        description = gr.Textbox(first["description"], label="Describe the voice", max_lines=4)
-        self._gate = markup(gate_view(first["description"], card, DEFAULT, Visitor()), "gate")
-        text = gr.Textbox(first["text"], label="Words to say", max_lines=4)
-        self._speak = gr.Button("Speak", variant="primary", elem_id="speak")
-        with gr.Row(elem_classes="examples"):
-            self._examples = [gr.Button(state["description"], size="sm", min_width=0) for state in examples()]
-        setting = gr.Radio(
-            [(label, name) for name, label in _SETTINGS.items()],
-            value=default_for(_default, card),
-            label="Setting",
-        )
-        with gr.Row():
-            seed = gr.Number(first["result"]["seed"], label="Seed", precision=0, min_width=90)
-            alpha = gr.Textbox(label="Exact α", placeholder="calibrated", min_width=90, max_lines=1)
-        self._strengths = StreamSliders(self._config)
-        with gr.Accordion("Model and judge", open=False):
-            self.pickers = pickers = Pickers(self._config)
-        self._form = Form(description, text, pickers.model, setting, seed, alpha, pickers.calibration, pickers.judge)
-
-    def _lay_out_player(self) -> None:
-        markup(web_asset("player.html"), "player", "player.js")
-        # The page opens on a stored pair only where its controls would make that very pair.
-        opening = examples()[0] if self._first_model == EXAMPLES_MODEL else None
-        self._status = markup("" if opening else notice("Press Speak, or choose an example."), "listen-status")
-        # The state is kept apart from the player, because Gradio redraws a component whenever its value changes.
-        self._feed = gr.HTML(opening, html_template="", js_on_load=web_asset("feed.js"), elem_classes="feed")
-        with gr.Row():
-            self._find = gr.Button("Search for a seed that differs", size="md")
-            self._hear_many = gr.Button(f"Hear {VOICES} voices", size="md")
-        self._voices = markup("", "voices", "samples.js")
-        with gr.Accordion("Blind test: which sounds more natural?", open=False):
-            self._blind = markup(render("blind.html"), "blind", "samples.js")
-            with gr.Row():
-                self._next_trial = gr.Button("Next trial", size="md", min_width=90)
-                self._votes = {side: gr.Button(f"Vote {side}", size="md", min_width=70) for side in "AB"}
-                self._export_votes = gr.Button("Export votes", size="md", min_width=90)
-            self._exported = gr.File(label="Votes", file_count="multiple", visible=False, interactive=False)
-
     def _wire(self) -> None:
-        form = self._form
-        listening = self._event(self._listen, "pair", self._feed, self._voices)
-        submits = [field.submit for field in (form.description, form.text, form.alpha, form.seed)]
-        gr.on([self._speak.click, *submits], **listening, api_name="listen")
-        for moved in self._strengths.wire(form.model, form.alpha, **_PRIVATE):
-            moved.then(**listening, api_visibility="private")
-        self._find.click(**self._event(self._search, "pair", self._feed, form.seed), api_name="differing_seed")
-        self._hear_many.click(**self._event(self._many, "voices", self._voices), api_name="voices")
-        self._next_trial.click(**self._event(self._trial, "trial", self._blind), api_name="blind_trial")
+        controls, feed, status = self._controls, self._feed, self._controls.status
+        typed = (controls.description, controls.text, controls.alpha, controls.seed)
+        pressed = [controls.speak.click, *(field.submit for field in typed)]
+        speaking = with_a_model(with_form(Form, self._speak)) | {"inputs": controls.fields}
+        on_press(pressed, status, [feed], **speaking)
+        on_press([self._player.submit], self._row_status, [feed], **with_a_model(self._fill_row))
+        for button, state in zip(controls.examples, examples(), strict=True):
+            outputs = [feed, *controls.outputs]
+            on_press([button.click], controls.example_status, outputs, fn=self._example(state), **QUICK)
+        chosen = [button.click for button in controls.examples]
+        in_browser(chosen, "() => ['', '']", None, [status, self._row_status])
+        in_browser(pressed, "() => ['', '']", None, [controls.example_status, self._row_status])
+        in_browser([*pressed, *chosen], "() => void dispatchEvent(new Event('itts:pressed'))")
+        self._blind.wire(controls.fields, [*pressed, *chosen])
+        reopening = with_a_model(self._reopen) | {"inputs": controls.pickers.model}
+        answered(controls.restored.then, self._row_status, [feed, self._blind.tally], **reopening)
 
-        def decide(description: str, model: str, calibration: str, request: gr.Request) -> str:
-            return gate_view(description, self._config.card(model), calibration, visitor_of(request))
+    def _playing(
+        self, form: Form, visitor: Visitor, status: gr.HTML, autoplay: bool = False, row_asked_for: bool = False
+    ) -> Iterator[Updates]:
+        stop, request = visitor.begin("pair"), {"serial": next(serials), "autoplay": autoplay}
 
-        read = [form.description, form.model, form.calibration]
-        gr.on([field.change for field in read], decide, read, self._gate, trigger_mode="always_last", **_PRIVATE)
-        # A typed α overrides the setting and suits one model, so it goes when either is changed.
-        gr.on([form.setting.input, form.model.input], lambda: "", None, form.alpha, **_PRIVATE)
-        for side, button in self._votes.items():
-            button.click(self._voter(side), None, self._blind, api_name=f"vote_{side.lower()}", **_LIGHT)
-        self._export_votes.click(self._export, None, self._exported, api_name="votes", **_LIGHT)
-        self.pickers.keep_at_default(form.setting, _default)
-        for button, state in zip(self._examples, examples(), strict=True):
-            button.click(self._example(state), None, [self._feed, *form, self._voices, self._status], **_PRIVATE)
+        def work(channel: Channel) -> None:
+            def show(state: dict[str, Any]) -> None:
+                channel.send({self._feed: state | request, status: ""})
+                if not stop.is_set():
+                    visitor.keep(_SHOWN, state["form"])
 
-    def _event(
-        self, work: Callable[[ListenRequest, Channel, Visitor, int], None], activity: str, *outputs: Any
-    ) -> dict[str, Any]:
-        def handler(form: Form, request: gr.Request) -> Iterator[Updates]:
-            visitor = visitor_of(request)
-            if activity == "pair":  # A new pair makes all that the visitor was waiting for stale.
-                visitor.stop("voices", "trial")
-            stop, serial = visitor.begin(activity), next(serials)
+            ListenRequest(form, self._config, visitor, channel.progress).play(show, row_asked_for)
 
-            def run(channel: Channel) -> None:
-                work(ListenRequest(form, self._config, visitor, channel), channel, visitor, serial)
+        return streamed(work, stop, status)
 
-            yield from streamed(run, stop, self._status)
+    def _speak(self, form: Form, request: gr.Request) -> Iterator[Updates]:
+        yield from self._playing(form, visitor_of(request), self._controls.status, autoplay=True)
 
-        return streaming_to(self._status, *outputs) | {
-            "fn": with_form(Form, handler),
-            "inputs": list(self._form),
-            "trigger_mode": "multiple",
-            "concurrency_id": "listening",
-            "concurrency_limit": limit("MAX_LISTENERS"),
-        }
+    def _fill_row(self, event: gr.EventData, request: gr.Request) -> Iterator[Updates]:
+        """The row belongs to the pair that is shown, whatever the controls say by now."""
+        form = TypeAdapter(Form).validate_python(event.form)
+        yield from self._playing(form, visitor_of(request), self._row_status, row_asked_for=True)
 
-    def _listen(self, listening: ListenRequest, channel: Channel, visitor: Visitor, serial: int) -> None:
-        listening.play(listening.seed, serial, lambda state: channel.send({self._feed: state, self._voices: ""}))
-
-    def _search(self, listening: ListenRequest, channel: Channel, visitor: Visitor, serial: int) -> None:
-        seed = listening.differing_seed()
-        label = notice(f"Seed {seed} was picked because its two sides differ. It is not a typical pair.")
-        listening.play(
-            seed, serial, lambda state: channel.send({self._feed: state, self._form.seed: seed, self._status: label})
-        )
-
-    def _many(self, listening: ListenRequest, channel: Channel, visitor: Visitor, serial: int) -> None:
-        listening.many_voices(lambda voices: channel.send({self._voices: voices}))
-
-    def _trial(self, listening: ListenRequest, channel: Channel, visitor: Visitor, serial: int) -> None:
-        visitor.trial = listening.blind_trial()
-        sides = [playable(judged.audio)["src"] for judged in visitor.trial.sides]
-        channel.send({self._blind: render("blind.html", sides=sides, tally=visitor.blind_test.tally())})
-
-    @staticmethod
-    def _voter(side: str) -> Callable[[gr.Request], Any]:
-        def vote(request: gr.Request) -> Any:
-            visitor = visitor_of(request)
-            trial, visitor.trial = visitor.trial, None
-            if trial is None:
-                return gr.skip()
-            cast = visitor.blind_test.cast(trial, side)
-            sides = [playable(judged.audio)["src"] for judged in trial.sides]
-            return render(
-                "blind.html", sides=sides, vote=cast, caveat=trial.pair.setting.caveat, tally=visitor.blind_test.tally()
-            )
-
-        return vote
-
-    @staticmethod
-    def _export(request: gr.Request) -> Any:
-        blind_test, votes, tally = (
-            visitor_of(request).blind_test,
-            download_path("votes.csv"),
-            download_path("votes.json"),
-        )
-        with votes.open("w", encoding="utf-8", newline="") as file:
-            write_csv(file, [Vote._fields, *blind_test.votes])
-        tally.write_text(json.dumps(blind_test.tally(), indent=1))
-        return gr.File([str(votes), str(tally)], visible=True)
+    def _reopen(self, model: str, request: gr.Request) -> Iterator[Updates]:
+        """Shows again what this browser last heard, where that costs nothing. A first visit gets an example."""
+        visitor, status = visitor_of(request), self._row_status
+        # The page opens on a stored row only where its controls would make that very row.
+        last = visitor.kept(_SHOWN, examples()[0]["form"] if model == EXAMPLES_MODEL else None)
+        shown = {self._blind.tally: self._blind.tally_view(visitor), status: ""}
+        if stored := next((state for state in examples() if state["form"] == last), None):
+            # Its serial number is the lowest, so it never replaces what an early press has brought.
+            yield shown | {self._feed: stored | {"serial": 0, "autoplay": False}}
+        elif last and last["model"] == model and not only_when_asked(self._config.card(model)):
+            yield shown
+            yield from self._playing(Form(**last), visitor, status)
+        else:
+            yield shown | {status: notice("Press Speak, or choose an example.")}
 
     def _example(self, state: dict[str, Any]) -> Callable[[gr.Request], Updates]:
-        form, result = self._form, state["result"]
+        controls, form = self._controls, Form(**state["form"])
 
         def show(request: gr.Request) -> Updates:
-            visitor_of(request).stop("pair", "voices")
+            visitor = visitor_of(request)
+            visitor.stop("pair")
+            visitor.keep(_SHOWN, state["form"])
             shown: Updates = {self._feed: state | {"serial": next(serials), "autoplay": True}}
-            shown |= {form.description: state["description"], form.text: state["text"], form.seed: result["seed"]}
-            if EXAMPLES_MODEL in self._config.models:
-                model, calibration = self.pickers.for_model(EXAMPLES_MODEL, request)
-                shown |= {form.model: model, form.calibration: calibration, form.setting: result["setting"]}
-            return shown | dict.fromkeys((form.alpha, self._voices, self._status), "")
+            shown |= {controls.description: form.description, controls.text: form.text, controls.seed: form.seed}
+            if form.model in self._config.models:
+                shown |= controls.choosing(form, visitor)
+            return shown | dict.fromkeys((controls.alpha, controls.example_status), "")
 
         return show

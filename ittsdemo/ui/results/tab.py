@@ -1,4 +1,4 @@
-"""The Results tab: what was measured ahead, and the paper's figures beside it."""
+"""The Results tab: which setting to use, the figures behind that, and the paper's apart from them."""
 
 import json
 from typing import Any
@@ -6,93 +6,38 @@ from typing import Any
 import gradio as gr
 from plotly.graph_objects import Figure
 
-from ittsdemo.report.charts import INK, charts, figure, marker
+from ittsdemo.calibrate.resolve import SHIPPED
 from ittsdemo.report.markup import render
 from ittsdemo.runtime.paths import PRECOMPUTED
-from ittsdemo.steering.settings import SETTINGS
+from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.settings import SETTINGS, default_setting
 from ittsdemo.ui.playback import markup
-
-_PAPER_COLOURS = ("#0072b2", "#e69f00", "#009e73")
-_ALPHA_AXES = ("α (positive is toward male)", "% judged female")
+from ittsdemo.ui.results.charts import descriptor_dots, our_response, paper_response, trade_off
 
 
 def _read(name: str) -> Any:
-    return json.loads((PRECOMPUTED / name).read_text(encoding="utf-8"))
+    return json.loads((PRECOMPUTED / "results" / f"{name}.json").read_text(encoding="utf-8"))
 
 
-def _only(summary: Any, *names: str) -> Any:
-    return summary | {"settings": {name: summary["settings"][name] for name in names}}
-
-
-def _response(
-    title: str, curves: dict[str, tuple[list[float], list[float]]], chosen: list[tuple[float, float]]
-) -> Figure:
-    chart = figure(title, *_ALPHA_AXES)
-    for (name, (alphas, rates)), colour, symbol in zip(
-        curves.items(), _PAPER_COLOURS, ("circle", "square", "diamond"), strict=False
-    ):
-        chart.add_scatter(
-            x=alphas, y=rates, name=name, mode="lines+markers", marker={"color": colour, "symbol": symbol}
-        )
-    star = {"symbol": "star", "size": 16, "color": "#d55e00"}
-    chart.add_scatter(
-        x=[alpha for alpha, _ in chosen], y=[rate for _, rate in chosen], name="chosen", mode="markers", marker=star
-    )
-    return chart.add_hline(50, line={"dash": "dash", "color": INK, "width": 1}).update_yaxes(range=[-3, 103])
-
-
-def _our_response(summary: Any) -> Figure:
-    alphas, rates = zip(*summary["dev_female_pct_by_alpha"], strict=True)
-    chosen = float(summary["alpha"])
-    return _response(
-        "Ours: the response to α, on dev",
-        {summary["model"]: (list(alphas), list(rates))},
-        [(chosen, rates[alphas.index(chosen)])],
-    )
-
-
-def _paper_response(paper: Any) -> Figure:
-    dev = paper["dev_female_pct_by_alpha"]
-    curves = {name: (dev["alpha"], rates) for name, rates in dev["models"].items()}
-    chosen = [(alpha, dev["models"][name][dev["alpha"].index(alpha)]) for name, alpha in dev["chosen"].items()]
-    return _response("The paper's: the response to α, on dev", curves, chosen)
-
-
-def _trade_off(summary: Any) -> Figure:
-    chart = figure("Error against quality", f"Change in {summary['quality']['naturalness']}", "E_worst, pp")
-    for name, figures in summary["settings"].items():
-        cost = figures.get("paired", {}).get("naturalness", {"change": 0, "low": 0, "high": 0})
-        spread = {
-            "array": [cost["high"] - cost["change"]],
-            "arrayminus": [cost["change"] - cost["low"]],
-            "color": INK,
-            "thickness": 1,
-        }
-        chart.add_scatter(
-            x=[cost["change"]],
-            y=[figures["e_worst"]],
-            name=name,
-            mode="markers",
-            marker=marker(name, summary),
-            error_x=spread,
-        )
-    return chart.update_yaxes(rangemode="tozero")
+def _side_by_side(*charts: Figure) -> None:
+    with gr.Row():
+        for chart in charts:
+            gr.Plot(chart, show_label=False, min_width=280)
 
 
 def results_tab() -> None:
-    summary, paper = _read("results/kokoro-prompted.json"), _read("results/paper.json")
-    ours = charts(_only(summary, "original", "global", "adaptive", "balanced"))
-
-    def side_by_side(*drawn: Figure) -> None:
-        with gr.Row():
-            for chart in drawn:
-                gr.Plot(chart, show_label=False, min_width=320)
-
-    markup(render("results.html", summary=summary), "our-results")
-    side_by_side(ours["rates"], _trade_off(summary))
-    beds = _read("results/test-beds.json")["runs"]
-    markup(render("test-beds.html", runs=beds, settings=SETTINGS), "test-beds")
-    side_by_side(_our_response(summary), _paper_response(paper))
-    markup(render("paper.html", paper=paper), "paper-results")
-    markup(render("results-detail.html", summary=summary), "our-detail")
-    side_by_side(ours["descriptors"])
+    summary, paper = _read("kokoro-prompted"), _read("paper")
+    recommended = default_setting(Calibration.load(SHIPPED / f"{summary['model']}.json"))
+    ours = {"summary": summary, "recommended": recommended, "settings": SETTINGS}
+    with gr.Row():
+        with gr.Column(min_width=280):
+            markup(render("results.html", **ours), "advice")
+        with gr.Column(min_width=280):
+            gr.Plot(descriptor_dots(summary, recommended), show_label=False, elem_id="advice-chart")
+    markup(render("results-overview.html", **ours), "our-results")
+    _side_by_side(our_response(summary), trade_off(summary))
+    markup(render("test-beds.html", runs=_read("test-beds")["runs"], settings=SETTINGS), "test-beds")
+    markup(render("results-detail.html", **ours), "our-detail")
+    with gr.Column(elem_id="paper"):
+        markup(render("paper.html", paper=paper), "paper-results")
+        _side_by_side(paper_response(paper))
