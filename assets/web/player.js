@@ -5,6 +5,7 @@ const slider = part("slider");
 const steering = part("steering");
 let state, newest;
 let buffers = new Map();
+let decoding = {}; // By key. The next state may come before these are done.
 let picked = 0; // The voice that the pair shows.
 let line = AFTER; // The line that is shown as steered.
 let playing = null; // "once" or "loop".
@@ -31,6 +32,7 @@ function showSide(side, key) {
   Object.assign(side.dataset, { shown, label: clip?.label ?? "waiting" });
   side.querySelector("strong").textContent = clip ? sounds(clip) : state.filling ? "Being made…" : "Not made";
   side.querySelector("small").textContent = [clip?.unsure && "a close call", clip?.hertz && `pitch\u00a0${Math.round(clip.hertz)}\u00a0Hz`].filter(Boolean).join(", ");
+  side.querySelector(".facts").title = clip?.p_female == null ? "" : `The judge scores it ${clip.p_female.toFixed(2)}, from 0 for male to 1 for female.`;
   const download = `${side.dataset.side}.${clip?.src.startsWith("data:audio/wav") ? "wav" : "mp3"}`;
   Object.assign(side.querySelector("a"), { href: clip?.src ?? "", download, className: clip ? "" : "absent" });
   drawWave(side.querySelector("canvas"), buffers.get(key));
@@ -85,9 +87,9 @@ function show() {
 
 async function receive() {
   if (!window.ittsState?.clips || window.ittsState.serial < (newest?.serial ?? 0)) return;
+  if (window.ittsState.serial !== newest?.serial) decoding = {};
   const next = (newest = JSON.parse(JSON.stringify(window.ittsState)));
-  // What is being decoded is shared with the next state, which may come before it is done.
-  const decoded = await Promise.all(Object.entries(next.clips).map(async ([key, clip]) => [key, await decoding(key, clip, next.serial)]));
+  const decoded = await Promise.all(Object.entries(next.clips).map(async ([key, clip]) => [key, await (decoding[key] ??= decode(clip))]));
   if (next !== newest) return;
   const fresh = next.serial !== state?.serial;
   [state, buffers] = [next, new Map(decoded)];
@@ -99,12 +101,6 @@ async function receive() {
   play(state.autoplay && element.offsetParent ? "loop" : null);
   if (pressed && state.autoplay) part("player").scrollIntoView({ block: "nearest" });
   pressed = false;
-}
-
-let decodings = { serial: null };
-function decoding(key, clip, serial) {
-  if (decodings.serial !== serial) decodings = { serial };
-  return (decodings[key] ??= decode(clip));
 }
 
 function steer(on, to = line) {

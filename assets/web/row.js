@@ -37,6 +37,7 @@ function drawCurve(state, line) {
   part("curve").ariaLabel = `The share that sounds female: ${known.map((rung) => `${Math.round(share(rung))}% at α = ${signed(rung.alpha)}`).join("; ")}`;
   part("path").setAttribute("points", known.map((rung) => `${left(rung)},${100 - share(rung)}`).join(" "));
   Object.assign(part("target"), { textContent: `target ${+(100 * target).toFixed(1)}%`, style: `bottom:${100 * target}%` });
+  part("target-line").style.bottom = `${100 * target}%`;
   part("points").replaceChildren(
     ...rungs.filter((rung) => rung.chosen).map((rung) => make("b", { style: `left:${left(rung)}%` })),
     ...known.map((rung) => make("i", { className: inUse(rung) ? "in-use" : "", style: `left:${left(rung)}%;bottom:${share(rung)}%` })),

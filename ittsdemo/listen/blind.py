@@ -110,7 +110,7 @@ class BlindTest:
         if side not in ("A", "B"):
             raise InputError("Vote for A or B.")
         if trial not in self.open:
-            raise InputError("This trial already has its vote, or has expired. Press Next trial.")
+            raise InputError("This trial already has its vote, or has expired. Press New trial.")
         vote = self.open.pop(trial)
         self.votes.append(vote._replace(preferred="steered" if side == vote.steered_side else "original"))
         return self.votes[-1]

@@ -42,11 +42,8 @@ class Pickers:
         self.model.input(self.for_model, self.model, [self.model, self.calibration], **_QUIET)
         self.judge.input(lambda name: gr.Dropdown(info=_about_judge(name)), self.judge, self.judge, **_QUIET)
 
-    def keep_at_default(self, control: Any, default: Default) -> gr.State:
-        """The control follows the chosen model's and calibration's default, until the visitor sets it otherwise.
-
-        Gives the state that holds the default which it last followed.
-        """
+    def keep_at_default(self, control: Any, default: Default) -> None:
+        """The control follows the chosen model's and calibration's default, until the visitor sets it otherwise."""
 
         def follow(name: str, choice: str, value: Any, earlier: Any, request: gr.Request) -> tuple[Any, Any]:
             now = default_for(default, self._config.card(name), choice, visitor_of(request))
@@ -55,19 +52,14 @@ class Pickers:
         latest, pickers = gr.State(control.value), [self.model, self.calibration]
         changes = [picker.change for picker in pickers]
         gr.on(changes, follow, [*pickers, control, latest], [control, latest], trigger_mode="always_last", **_QUIET)
-        return latest
 
-    def restored(self, model: str, calibration: str, judge: str, visitor: Visitor) -> dict[Any, Any]:
-        """Updates that bring back what a browser chose earlier, as far as it is still offered."""
-        config = self._config
-        model = model if model in config.models else next(iter(config.models))
-        judge = judge if judge in config.judges else config.judges[0]
-        choices = visitor.calibration_choices(config.card(model))
-        calibration = calibration if calibration in [choice for _, choice in choices] else DEFAULT
+    def described(self, model: str, judge: str, request: gr.Request) -> dict[Any, Any]:
+        """Updates that suit the captions and choices to values which the visitor did not pick just now."""
+        card = self._config.card(model)
         return {
-            self.model: gr.update(value=model, info=config.card(model).about),
-            self.calibration: gr.update(value=calibration, choices=choices),
-            self.judge: gr.update(value=judge, info=_about_judge(judge)),
+            self.model: gr.update(info=card.about),
+            self.calibration: gr.update(choices=visitor_of(request).calibration_choices(card)),
+            self.judge: gr.update(info=_about_judge(judge)),
         }
 
     def for_model(self, name: str, request: gr.Request) -> tuple[gr.Dropdown, gr.Dropdown]:

@@ -12,10 +12,11 @@ from ittsdemo.report.markup import render
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.spreadsheet import write_csv
 from ittsdemo.ui.hosting.config import PageConfig
+from ittsdemo.ui.hosting.kept_fields import AT_ONCE
 from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
 from ittsdemo.ui.listen.actions import ListenRequest, blind_test_of, changing_blind_test
 from ittsdemo.ui.listen.form import Form
-from ittsdemo.ui.listen.presses import QUICK, in_browser, on_press, with_a_model
+from ittsdemo.ui.listen.presses import in_browser, on_press, with_a_model
 from ittsdemo.ui.playback import data_url, markup, playable, web_asset
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
 
@@ -28,7 +29,7 @@ class BlindPanel:
         markup(web_asset("blind-about.html"), "blind-about")
         self._trial = markup("", "trial", "blind.js")
         with gr.Row(elem_classes="buttons"):
-            self._next = gr.Button("Next trial", size="md", min_width=90)
+            self._next = gr.Button("New trial", size="md", min_width=90)
             self._end = gr.Button("Back to the player", size="md", min_width=90, elem_id="end-trial")
             self._export = gr.Button("Export votes", size="md", min_width=90)
         self._status = markup("", "blind-status")
@@ -39,12 +40,12 @@ class BlindPanel:
         trial, status = self._trial, self._status
         in_browser(self._next.click, "() => void dispatchEvent(new CustomEvent('itts:hush'))")
         on_press([self._next.click], status, [trial], inputs=form, **with_a_model(with_form(Form, self._deal)))
-        on_press([trial.select], status, [self.tally], fn=self._vote, **QUICK)
-        on_press([self._export.click], status, [self.tally], fn=self._files, **QUICK).success(
-            None, status, js=web_asset("save.js"), **QUICK
+        on_press([trial.select], status, [self.tally], fn=self._vote, **AT_ONCE)
+        on_press([self._export.click], status, [self.tally], fn=self._files, **AT_ONCE).success(
+            None, status, js=web_asset("save.js"), **AT_ONCE
         )
         in_browser([self._end.click, *ending], "() => ['', '']", None, [trial, status])
-        gr.on([self._end.click, *ending], self._cancel, **QUICK)
+        gr.on([self._end.click, *ending], self._cancel, trigger_mode="multiple", **AT_ONCE)
 
     @staticmethod
     def _cancel(request: gr.Request) -> None:
@@ -78,7 +79,7 @@ class BlindPanel:
         visitor, table = visitor_of(request), io.StringIO()
         blind_test = blind_test_of(visitor)
         if not blind_test.votes:
-            return {self._status: notice("There are no votes yet. Press Next trial.")}
+            return {self._status: notice("There are no votes yet. Press New trial.")}
         write_csv(table, [Vote._fields, *blind_test.votes])
         votes = data_url("text/csv", table.getvalue().encode())
         tally = data_url("application/json", json.dumps(blind_test.tally(), indent=1).encode())

@@ -1,19 +1,18 @@
-"""The Listen tab's controls, which the browser keeps from one visit to the next."""
+"""The Listen tab's controls."""
 
 from typing import Any
 
 import gradio as gr
-from gradio.context import Context
 
 from ittsdemo.ui.hosting.config import PageConfig
+from ittsdemo.ui.hosting.kept_fields import AT_ONCE
 from ittsdemo.ui.hosting.visitors import DEFAULT, Visitor, visitor_of
 from ittsdemo.ui.listen.examples import examples
 from ittsdemo.ui.listen.form import Form, default_choice, gate_view, setting_choices
-from ittsdemo.ui.listen.presses import QUICK, in_browser, then_speak
+from ittsdemo.ui.listen.presses import in_browser, then_speak
 from ittsdemo.ui.listen.stream_sliders import StreamSliders
 from ittsdemo.ui.pickers import Pickers, default_for
-from ittsdemo.ui.playback import markup, web_asset
-from ittsdemo.ui.streaming import Updates, with_form
+from ittsdemo.ui.playback import markup
 
 
 class Controls:
@@ -34,15 +33,12 @@ class Controls:
             self.setting = gr.Radio(choices, value=default, label="Setting", elem_id="setting")
             with gr.Row():
                 self.seed = gr.Number(first.seed, label="First seed", precision=0, min_width=90)
-                self.alpha = gr.Textbox(label="Exact α", placeholder="the setting's", min_width=90, max_lines=1)
+                self.alpha = gr.Textbox(label="Exact α", placeholder="optional", min_width=90, max_lines=1)
             self._sliders = StreamSliders(config)
             with gr.Accordion("Model and judge", open=False):
                 self.pickers = Pickers(config)
         self.fields: list[Any] = [self.description, self.text, self.pickers.model, self.setting, self.seed, self.alpha]
         self.fields += [self.pickers.calibration, self.pickers.judge]
-
-        self._default = self.pickers.keep_at_default(self.setting, default_choice)
-        self.outputs = [*self.fields, self._default]
         self._wire()
 
     def _wire(self) -> None:
@@ -56,30 +52,10 @@ class Controls:
             return gr.update(choices=default_for(setting_choices, card, calibration, visitor_of(request)))
 
         read: list[Any] = [self.description, model, calibration]
-        gr.on([field.change for field in read], decide, read, self._gate, trigger_mode="always_last", **QUICK)
-        gr.on([model.change, calibration.change], relabel, read[1:], self.setting, trigger_mode="always_last", **QUICK)
+        gr.on([field.change for field in read], decide, read, self._gate, trigger_mode="always_last", **AT_ONCE)
+        gr.on([model.change, calibration.change], relabel, read[1:], self.setting, trigger_mode="always_last", **AT_ONCE)
+        self.pickers.keep_at_default(self.setting, default_choice)
         # A typed α overrides the setting and suits one model, so it goes when either is changed.
         in_browser(model.select, "() => ''", None, self.alpha)
-        then_speak(in_browser(self.setting.input, "() => ''", None, self.alpha))
+        then_speak(self.setting.input(lambda: "", None, self.alpha, trigger_mode="always_last", **AT_ONCE))
         self._sliders.wire(model, self.alpha)
-
-        # Words are kept and brought back by the browser alone, so that neither needs a connection.
-        kept = web_asset("kept.js")
-        in_browser([field.change for field in self.fields], f"(...values) => ({kept}).save(values)", self.fields)
-        typed = [self.description, self.text, self.seed, self.alpha]
-        places = [self.fields.index(field) for field in typed]
-        load = f"(...values) => ({kept}).load(values)"
-        load_typed = f"(...values) => {places}.map((at) => ({load})(...values)[at])"
-        page: Any = Context.root_block
-        loaded = in_browser(page.load, load_typed, self.fields, typed)
-        self.restored = loaded.then(with_form(Form, self._restore), self.fields, self.outputs, js=load, **QUICK)
-
-    def _restore(self, form: Form, request: gr.Request) -> Updates:
-        return self.choosing(form, visitor_of(request))
-
-    def choosing(self, form: Form, visitor: Visitor) -> Updates:
-        """Updates that choose the form's model, calibration, judge and setting, as far as they are offered."""
-        updates = self.pickers.restored(form.model, form.calibration, form.judge, visitor)
-        model, calibration = (updates[picker]["value"] for picker in (self.pickers.model, self.pickers.calibration))
-        default = default_for(default_choice, self._config.card(model), calibration, visitor)
-        return updates | {self.setting: form.setting if model == form.model else default, self._default: default}

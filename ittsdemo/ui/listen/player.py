@@ -25,7 +25,7 @@ class PlayerState:
         if cell.line <= AFTER:
             self._sides[cell] = judged
         if judged.key not in self.clips:
-            # A row can have 160 clips, so only the pair is sent whole.
+            # A row can have over 150 clips, so only the pair is sent whole.
             sound = playable(judged.audio, small=cell.line > AFTER or cell.voice > 0)
             unsure = UNCERTAIN[0] < (judged.judgement.p_female or 0) < UNCERTAIN[1]
             self.clips[judged.key] = sound | judged.judgement.as_json() | {"unsure": unsure}

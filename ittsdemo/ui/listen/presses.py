@@ -10,20 +10,18 @@ import gradio as gr
 from ittsdemo.runtime.limits import limit
 from ittsdemo.ui.streaming import Updates, notice, streaming_to
 
-HIDDEN: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
-# Work that needs no model does not wait in the queue.
-QUICK: dict[str, Any] = HIDDEN | {"queue": False}
 _WAITING = json.dumps(notice("Waiting for the server…", "busy"))
 _FAILED = json.dumps(notice("The server is busy or out of reach. Nothing is lost: press again.", "error"))
 
 
 def in_browser(triggers: Any, script: str, inputs: Any = None, outputs: Any = None) -> Any:
-    """An event that needs no server."""
-    return gr.on(triggers, None, inputs, outputs, js=script, trigger_mode="multiple", **HIDDEN)
+    """An event that needs no server. Gradio runs a trigger's events one after another, so wire these first."""
+    return gr.on(triggers, None, inputs, outputs, js=script)
 
 
 def then_speak(event: Any) -> None:
-    event.then(None, js="() => document.getElementById('speak').click()", **HIDDEN)
+    """`event` must go to the server, since Gradio follows no other with `then`."""
+    event.then(None, js="() => document.getElementById('speak').click()")
 
 
 def on_press(triggers: Sequence[Any], status: gr.HTML, outputs: Sequence[Any], **event: Any) -> Any:
@@ -33,9 +31,9 @@ def on_press(triggers: Sequence[Any], status: gr.HTML, outputs: Sequence[Any], *
 
 def answered(listen: Callable[..., Any], status: gr.HTML, outputs: Sequence[Any], **event: Any) -> Any:
     """Adds an event with `listen`. When the server refuses it, the status already holds the server's own reason."""
-    pressed = listen(**streaming_to(status, *outputs) | HIDDEN | event)
+    pressed = listen(**streaming_to(status, *outputs) | event)
     failed = f"(shown) => (dispatchEvent(new Event('itts:failed')), /role=\"alert\"/.test(shown) ? shown : {_FAILED})"
-    pressed.failure(None, status, status, js=failed, **HIDDEN)
+    pressed.failure(None, status, status, js=failed)
     return pressed
 
 

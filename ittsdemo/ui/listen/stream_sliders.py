@@ -1,13 +1,14 @@
 """One slider a stream, for a model whose streams have strengths of their own."""
 
-import json
 from typing import Any
 
 import gradio as gr
 
 from ittsdemo.calibrate.grid import LARGEST_ALPHA
 from ittsdemo.ui.hosting.config import PageConfig
-from ittsdemo.ui.listen.presses import QUICK, in_browser, then_speak
+from ittsdemo.ui.hosting.kept_fields import AT_ONCE
+from ittsdemo.ui.listen.presses import in_browser, then_speak
+from ittsdemo.ui.playback import web_asset
 
 
 class StreamSliders:
@@ -17,7 +18,7 @@ class StreamSliders:
         self._config = config
         most = max(len(card.streams) for card in config.models.values())
         self._count = most if most > 1 else 0
-        with gr.Row(visible=bool(self._count)):
+        with gr.Row(visible=bool(self._count), elem_id="stream-sliders"):
             self._sliders = [
                 gr.Slider(-LARGEST_ALPHA, LARGEST_ALPHA, 0, step=0.25, label=label, visible=bool(label))
                 for label in self._labels(next(iter(config.models)))
@@ -35,10 +36,11 @@ class StreamSliders:
         def relabel(name: str) -> list[Any]:
             return [gr.update(label=label, visible=bool(label)) for label in self._labels(name)]
 
-        model.change(relabel, model, self._sliders, **QUICK)
-        read = "(text, ...old) => old.map((_, at) => Number(text?.replaceAll('−', '-').split(',')[at]) || 0)"
-        in_browser([alpha.input, alpha.change], read, [alpha, *self._sliders], self._sliders)
-        counts = json.dumps({name: len(card.streams) for name, card in self._config.models.items()})
-        write = f"(model, ...values) => values.slice(0, {counts}[model]).map((value) => value ?? 0).join(',')"
+        def typed(name: str, *values: float) -> str:
+            return ",".join(f"{value or 0:g}" for value in values[: len(self._config.card(name).streams)])
+
+        model.change(relabel, model, self._sliders, **AT_ONCE)
+        in_browser([alpha.input, alpha.change], web_asset("stream-sliders.js"), [alpha, *self._sliders], self._sliders)
         # The `release` event would not do, because arrow keys never fire it.
-        then_speak(in_browser([slider.input for slider in self._sliders], write, [model, *self._sliders], alpha))
+        moved = [slider.input for slider in self._sliders]
+        then_speak(gr.on(moved, typed, [model, *self._sliders], alpha, trigger_mode="always_last", **AT_ONCE))

@@ -8,13 +8,14 @@ from pydantic import TypeAdapter
 
 from ittsdemo.listen.row import only_when_asked
 from ittsdemo.ui.hosting.config import PageConfig
+from ittsdemo.ui.hosting.kept_fields import AT_ONCE, keep_fields
 from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
 from ittsdemo.ui.listen.actions import ListenRequest
 from ittsdemo.ui.listen.blind_panel import BlindPanel
 from ittsdemo.ui.listen.controls import Controls
 from ittsdemo.ui.listen.examples import EXAMPLES_MODEL, examples
 from ittsdemo.ui.listen.form import Form
-from ittsdemo.ui.listen.presses import QUICK, answered, in_browser, on_press, with_a_model
+from ittsdemo.ui.listen.presses import answered, in_browser, on_press, with_a_model
 from ittsdemo.ui.playback import markup, serials, web_asset
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, with_form
 
@@ -42,19 +43,20 @@ class ListenTab:
         controls, feed, status = self._controls, self._feed, self._controls.status
         typed = (controls.description, controls.text, controls.alpha, controls.seed)
         pressed = [controls.speak.click, *(field.submit for field in typed)]
-        speaking = with_a_model(with_form(Form, self._speak)) | {"inputs": controls.fields}
-        on_press(pressed, status, [feed], **speaking)
-        on_press([self._player.submit], self._row_status, [feed], **with_a_model(self._fill_row))
-        for button, state in zip(controls.examples, examples(), strict=True):
-            outputs = [feed, *controls.outputs]
-            on_press([button.click], controls.example_status, outputs, fn=self._example(state), **QUICK)
         chosen = [button.click for button in controls.examples]
-        in_browser(chosen, "() => ['', '']", None, [status, self._row_status])
-        in_browser(pressed, "() => ['', '']", None, [controls.example_status, self._row_status])
-        in_browser([*pressed, *chosen], "() => void dispatchEvent(new Event('itts:pressed'))")
+        statuses = [status, controls.example_status, self._row_status]
+        in_browser([*pressed, *chosen], "() => (dispatchEvent(new Event('itts:pressed')), ['', '', ''])", None, statuses)
         self._blind.wire(controls.fields, [*pressed, *chosen])
-        reopening = with_a_model(self._reopen) | {"inputs": controls.pickers.model}
-        answered(controls.restored.then, self._row_status, [feed, self._blind.tally], **reopening)
+        on_press(pressed, status, [feed], inputs=controls.fields, **with_a_model(with_form(Form, self._speak)))
+        on_press([self._player.submit], self._row_status, [feed], **with_a_model(self._fill_row))
+        for trigger, state in zip(chosen, examples(), strict=True):
+            on_press([trigger], controls.example_status, [feed, *controls.fields], fn=self._example(state), **AT_ONCE)
+
+        restored = keep_fields("listen-fields", dict(zip(Form._fields, controls.fields, strict=True)))
+        pickers = [self.pickers.model, self.pickers.judge, self.pickers.calibration]
+        restored.then(self.pickers.described, pickers[:2], pickers, **AT_ONCE)
+        reopening = with_a_model(self._reopen) | {"inputs": self.pickers.model}
+        answered(restored.then, self._row_status, [feed, self._blind.tally], **reopening)
 
     def _playing(
         self, form: Form, visitor: Visitor, status: gr.HTML, autoplay: bool = False, row_asked_for: bool = False
@@ -104,7 +106,9 @@ class ListenTab:
             shown: Updates = {self._feed: state | {"serial": next(serials), "autoplay": True}}
             shown |= {controls.description: form.description, controls.text: form.text, controls.seed: form.seed}
             if form.model in self._config.models:
-                shown |= controls.choosing(form, visitor)
+                model, calibration = self.pickers.for_model(form.model, request)
+                shown |= {self.pickers.model: model, self.pickers.calibration: calibration}
+                shown |= {controls.setting: form.setting}
             return shown | dict.fromkeys((controls.alpha, controls.example_status), "")
 
         return show

@@ -14,9 +14,8 @@ _TARGET_LINE = {"dash": "dash", "color": INK, "width": 1}
 def descriptor_dots(summary: Any, recommended: str) -> Figure:
     """A line of dots for each setting. A fix that works gathers them at the target."""
     settings, target = summary["settings"], 100 * summary["target"]
-    names = list(
-        dict.fromkeys(["original", recommended, *sorted(settings, key=lambda name: settings[name]["e_worst"])])
-    )
+    best_first = sorted(settings, key=lambda name: settings[name]["e_worst"])
+    names = list(dict.fromkeys(["original", recommended, *best_first]))
     chart = figure("Each dot is a job or trait", "% of voices that sound female", height=110 + 44 * len(names))
     for row, name in enumerate(names):
         rates = {descriptor: entry["female_pct"] for descriptor, entry in settings[name]["by_descriptor"].items()}
