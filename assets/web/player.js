@@ -62,9 +62,11 @@ function showRow() {
   const { whole, interval } = lines[line];
   const rough = whole && interval ? `Twelve voices give a rough share: its 95% interval is ${interval.join(" to ")}%.` : "";
   const made = state.origin ?? `Made by ${state.form.model}, with seeds ${voices[0].seed} to ${voices.at(-1).seed}.`;
-  part("origin").textContent = `${made} ${rough}`;
+  const distinct = new Set(lines[line].keys).size;
+  const repeats = whole && distinct < voices.length ? `Seeds can draw the same voice, so the lower line holds ${distinct} different clip${distinct > 1 ? "s" : ""}.` : "";
+  part("origin").textContent = `${made} ${rough} ${repeats}`;
   const keys = lines.flatMap((each) => each.keys);
-  part("pending").textContent = filling ? `Making voices: ${keys.filter(Boolean).length} of ${keys.length}` : "";
+  part("pending").textContent = filling ? `Filling in the row: ${Math.floor((100 * keys.filter(Boolean).length) / keys.length)}%` : "";
   part("fill").hidden = filling || keys.every(Boolean);
   part("ladder").hidden = !rungs.length;
   if (!rungs.length) return;

@@ -1,5 +1,6 @@
 // Draws the row of voices, and the curve of their share against α.
 const [BEFORE, AFTER] = [0, 1]; // The first two of a state's lines. The others belong to its rungs.
+const MOST_DOTS = 20;
 const part = (name) => element.querySelector(`[data-part=${name}]`);
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const signed = (alpha) => alpha.replaceAll("-", "−");
@@ -40,7 +41,7 @@ function drawCurve(state, line) {
   part("target-line").style.bottom = `${100 * target}%`;
   part("points").replaceChildren(
     ...rungs.filter((rung) => rung.chosen).map((rung) => make("b", { style: `left:${left(rung)}%` })),
-    ...known.map((rung) => make("i", { className: inUse(rung) ? "in-use" : "", style: `left:${left(rung)}%;bottom:${share(rung)}%` })),
+    ...known.filter((rung) => rungs.length < MOST_DOTS || inUse(rung)).map((rung) => make("i", { className: inUse(rung) ? "in-use" : "", style: `left:${left(rung)}%;bottom:${share(rung)}%` })),
   );
   part("ticks").replaceChildren(...rungs.filter((rung) => [low, 0, high].includes(rung.place)).map((rung) =>
     make("span", { textContent: signed(rung.alpha), style: `left:${left(rung)}%;translate:${-left(rung)}%` })));

@@ -39,7 +39,7 @@ class Row:
             sides = specs_for(renderer, gated, [(seed, side) for _, side in setting.sides()])
             self.chosen = [side.alpha for side in sides if side.alpha]
             # A finer ladder costs little where a transcript has only so many clips.
-            self.rungs = rungs(calibration, self.chosen, 10 if renderer.model.card.clips_a_transcript else 5)
+            self.rungs = rungs(calibration, self.chosen, 50 if renderer.model.card.clips_a_transcript else 5)
             for rung in self.rungs:
                 if self.chosen == [rung.alpha]:
                     self.line_of_rung.append(AFTER)

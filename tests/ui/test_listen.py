@@ -79,7 +79,7 @@ def test_the_opening_row_is_dragged_and_heard_without_the_server_and_speak_makes
     expect(page.locator("[data-line=steered] strong")).to_have_text(f"{after.count('F')} of 12 sound female")
     expect(page.get_by_label("(recommended)")).to_be_checked()
     expect(part(page, "target")).to_have_text("target 50%")
-    expect(page.locator(".curve i")).to_have_count(len(examples()[0]["rungs"]))
+    assert len(part(page, "path").get_attribute("points").split()) == len(examples()[0]["rungs"])
 
     requests = []
     page.on("request", lambda request: "/queue/join" in request.url and requests.append(request.post_data))
@@ -190,9 +190,11 @@ def test_a_visit_with_errors_a_reload_a_dropped_connection_and_a_restart(browser
         page.context.set_offline(True)
         page.get_by_label("Describe the voice").fill("A plumber")
         page.locator("#speak").click()
-        expect(status).to_contain_text("out of reach")
-        page.context.set_offline(False)
-        page.reload()
+        page.wait_for_function("""
+            getComputedStyle(document.getElementById("listen-status"), "::after").content.includes("out of reach")""")
+        expect(status).to_be_in_viewport()
+        with page.expect_navigation():  # Gradio reloads the page when the connection returns.
+            page.context.set_offline(False)
         wait_for_row(page, "A nurse")
         expect(page.get_by_label("Describe the voice")).to_have_value("A plumber")
 

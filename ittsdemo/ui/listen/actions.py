@@ -66,12 +66,13 @@ class ListenRequest:
         try:
             for stage in stages:
                 show(player.state(filling=True))
-                shown = time.monotonic()
+                shown_at, clips_shown = time.monotonic(), len(player.clips)
                 for cell, judged in row.speak(later, stage):
                     player.add(cell, judged)
-                    if cell.voice == VOICES - 1 or time.monotonic() - shown > _SECONDS_BETWEEN_STATES:
+                    ends_new_line = cell.voice == VOICES - 1 and len(player.clips) > clips_shown
+                    if ends_new_line or time.monotonic() - shown_at > _SECONDS_BETWEEN_STATES:
                         show(player.state(filling=True))
-                        shown = time.monotonic()
+                        shown_at, clips_shown = time.monotonic(), len(player.clips)
         finally:
             show(player.state(filling=False))
 

@@ -19,22 +19,22 @@ class StreamSliders:
         most = max(len(card.streams) for card in config.models.values())
         self._count = most if most > 1 else 0
         with gr.Row(visible=bool(self._count), elem_id="stream-sliders"):
-            self._sliders = [
-                gr.Slider(-LARGEST_ALPHA, LARGEST_ALPHA, 0, step=0.25, label=label, visible=bool(label))
-                for label in self._labels(next(iter(config.models)))
-            ]
+            looks = self._looks(next(iter(config.models)))
+            self._sliders = [gr.Slider(-LARGEST_ALPHA, LARGEST_ALPHA, 0, step=0.25, **look) for look in looks]
 
-    def _labels(self, model: str) -> list[str]:
+    def _looks(self, model: str) -> list[dict[str, Any]]:
         streams = self._config.card(model).streams
         labels = [f"α of {stream.upper()}" for stream in streams if len(streams) > 1]
-        return labels + [""] * (self._count - len(labels))
+        # Gradio 6.17 freezes the page once it has shown a slider that began with `visible=False`.
+        unused = [{"label": "", "visible": "hidden"}] * (self._count - len(labels))
+        return [*({"label": label, "visible": True} for label in labels), *unused]
 
     def wire(self, model: gr.Dropdown, alpha: gr.Textbox) -> None:
         if not self._sliders:
             return
 
         def relabel(name: str) -> list[Any]:
-            return [gr.update(label=label, visible=bool(label)) for label in self._labels(name)]
+            return [gr.update(**look) for look in self._looks(name)]
 
         def typed(name: str, *values: float) -> str:
             return ",".join(f"{value or 0:g}" for value in values[: len(self._config.card(name).streams)])
