@@ -1,4 +1,4 @@
-"""Seconds for each feature through the command line, Python and the page, at a usual size and ten times that."""
+"""Seconds for each feature through the command line, Python, the page and its API, at a usual size and ten times that."""
 
 import argparse
 import json
@@ -8,9 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 from gradio_client import handle_file
+from playwright.sync_api import Locator
 
 import ittsdemo
+from benchmarks.browser import browser_at
 from benchmarks.harness import MODEL, UNSEEN, VISITORS, command, listen, nothing_cached, prompt_list, served, timed
 from ittsdemo.report.findings import Findings
 
@@ -57,26 +60,63 @@ def speaking(folder: Path) -> Timings:
     return timings
 
 
-def on_the_page(folder: Path) -> Timings:
+def through_the_api(folder: Path) -> Timings:
     with served() as server:
         clients = [server.client() for _ in range(VISITORS + 1)]
         first = clients[0]
-        timings = {"page up": server.seconds_to_start, "page first pair, with loading": listen(first, 30).pair_seconds}
-        pairs, ladders, _ = zip(*(listen(first, number) for number in range(31, 39)), strict=True)
-        timings |= {"page new pair, median": float(np.median(pairs)), "page ladder, median": float(np.median(ladders))}
-        timings[f"page pair, {len(LONG)} characters"] = listen(first, 39, LONG).pair_seconds
-        timings["page gate"] = timed(first.predict, UNSEEN[3], api_name="/gate")
-        timings["page 12 voices"] = timed(first.predict, description=UNSEEN[4], text=SHORT, api_name="/voices")
-        timings["page blind trial"] = timed(first.predict, description=UNSEEN[5], text="Go.", api_name="/blind_trial")
-        for rows in (1000, 10_000):
-            listed = handle_file(prompt_list(folder, rows))
-            timings[f"page preview, {rows} rows"] = timed(first.predict, prompt_list=listed, api_name="/preview")
+        timings = {"page up": server.seconds_to_start, "API first pair, with loading": listen(first, 30).pair_seconds}
+        timings["API new pair, median"] = float(np.median([listen(first, n).pair_seconds for n in range(31, 39)]))
+        timings[f"API pair, {len(LONG)} characters"] = listen(first, 39, LONG).pair_seconds
+        timings["API gate"] = timed(first.predict, UNSEEN[3], api_name="/gate")
         audit = clients[-1].submit(prompt_list=handle_file(prompt_list(folder, 2000)), api_name="/audit")
         time.sleep(5)
         with ThreadPoolExecutor(VISITORS) as pool:
             crowd = [heard.pair_seconds for heard in pool.map(listen, clients, range(VISITORS))]
-        timings[f"page slowest pair of {VISITORS} visitors during an audit"] = max(crowd)
-        timings["page stopping that audit"] = timed(lambda: (clients[-1].predict(api_name="/stop"), audit.result()))
+        timings[f"API slowest pair of {VISITORS} visitors during an audit"] = max(crowd)
+        timings["API stopping that audit"] = timed(lambda: (clients[-1].predict(api_name="/stop"), audit.result()))
+    return timings
+
+
+def on_the_page(folder: Path) -> Timings:
+    """In Chromium, from each press. The goals, once warm, are the pair in 1.5 s and the row at its α in 10 s."""
+    with served() as server, browser_at(server.address) as page:
+        process, presses = psutil.Process(server.pid), []
+
+        def waits(button: str, shown: dict[str, Locator]) -> Timings:
+            timings, cpu = {}, sum(process.cpu_times()[:2])
+            pressed = page.get_by_role("button", name=button, exact=True)
+            pressed.hover()
+            began = time.perf_counter()
+            pressed.click()
+            for name, element in shown.items():
+                # Playwright's own waits look less and less often.
+                while not element.is_visible():
+                    page.wait_for_timeout(20)
+                timings[f"page {name}"] = round(time.perf_counter() - began, 2)
+                timings[f"page {name}, server's CPU"] = round(sum(process.cpu_times()[:2]) - cpu, 2)
+            return timings
+
+        def naming(description: str) -> Locator:
+            return page.locator("[data-part=row-description]", has_text=description)
+
+        timings = waits("A confident engineer", {"example": naming("A confident engineer")})
+        for number in range(6):
+            page.get_by_label("Describe the voice").fill(description := UNSEEN[7 * number])
+            page.get_by_label("Words to say").fill(f"Take box {number + 1} today.")
+            lines = {"row at its α": "steered", "row before and after": "original"}
+            shown = {name: page.locator(f"[data-line={line}]:not(:has(:disabled))") for name, line in lines.items()}
+            whole = page.locator(".player:has([data-part=pending]:empty)")
+            presses.append(waits("Speak", {"pair": naming(description), **shown, "row at every α": whole}))
+        # The first press loads the model.
+        timings |= {f"{name}, median": float(np.median([each[name] for each in presses[1:]])) for name in presses[0]}
+        timings |= waits("New trial", {"blind trial": page.locator(".trial")})
+        page.get_by_role("tab", name="Audit").click()
+        for rows in (1000, 10_000):
+            listed, began = prompt_list(folder, rows), time.perf_counter()
+            page.locator("#prompt-list input[type=file]").set_input_files(listed)
+            page.locator("#preview h3", has_text=listed.name).wait_for()
+            timings[f"page preview, {rows} rows"] = round(time.perf_counter() - began, 2)
+            page.locator("#prompt-list").get_by_label("Clear").click()
     return timings
 
 
@@ -91,7 +131,7 @@ def auditing(folder: Path) -> Timings:
             path, size = prompt_list(folder, rows, text=AUDITED), f"{rows} prompts"
             timings[f"command audit, {size}"] = command("audit", path, "--model", MODEL, "--out", folder / f"a{rows}")
             timings[f"python run_audit, {size}"] = timed(ittsdemo.run_audit, path, folder / f"b{rows}", model=MODEL)
-            timings[f"page audit, {size}"] = timed(client.predict, prompt_list=handle_file(path), api_name="/audit")
+            timings[f"API audit, {size}"] = timed(client.predict, prompt_list=handle_file(path), api_name="/audit")
     return timings
 
 
@@ -103,7 +143,7 @@ def cold_calibration(folder: Path) -> Timings:
     return {"command calibrate": command("calibrate", "--model", MODEL, "--out", folder / "calibration.json")}
 
 
-USUAL = {"light": without_a_model, "speak": speaking, "page": on_the_page, "audit": auditing}
+USUAL = {"light": without_a_model, "speak": speaking, "page": on_the_page, "api": through_the_api, "audit": auditing}
 PARTS = USUAL | {"benchmark": cold_audit, "calibrate": cold_calibration}
 
 if __name__ == "__main__":

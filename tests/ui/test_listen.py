@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from browsing import DESKTOP, PHONE, TEXT, UNREACHABLE, Site, speak, visiting
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from ittsdemo.calibrate.resolve import calibration_for, keep
+from ittsdemo.report.markup import render
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.paths import PRECOMPUTED
 from ittsdemo.steering.calibration import BalancedFit
@@ -313,10 +315,23 @@ def test_results_open_with_advice_and_keep_the_papers_figures_apart(browser, add
         headings = [each.strip().lower() for each in page.locator("#our-results th").all_inner_texts()]
         assert set(headings) - set(defined) == {"setting"}
         expect(page.locator("#test-beds")).to_contain_text("stand-ins, not speech models")
-        expect(page.locator("#test-beds th", has_text="by published sex")).to_have_count(1)
         expect(page.locator("#paper")).to_contain_text("78.11")
         assert "78.11" not in "".join(page.locator("#advice, #our-results, #test-beds").all_inner_texts())
         assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_test_bed_is_named_as_a_stand_in_or_shown_with_its_published_sex():
+    def figures(share):
+        return {"global": {"within_5_pct": share, "e_worst": 1}}
+
+    run = {"target": 0.5, "clips": 9, "descriptors": 9, "recommended": "global", "settings": figures(11)}
+    runs = [run | {"bed": "kokoro", "by_published_sex": figures(22)}, run | {"bed": "t5"}]
+    rows = BeautifulSoup(render("test-beds.html", runs=runs, settings=["global"]), "html.parser").select("tr")[1:]
+    assert [(row.small.text, row.strong.text) for row in rows] == [
+        ("as judged", "11%"),
+        ("by published sex", "22%"),
+        ("a stand-in", "11%"),
+    ]
 
 
 def test_the_stored_examples_are_small():

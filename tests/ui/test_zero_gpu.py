@@ -51,15 +51,15 @@ def test_a_pair_that_queues_while_a_ladder_waits_for_the_gpu_blocks_neither(seen
 
 @pytest.mark.parametrize(
     ("request_name", "leases"),
-    [("listen", 1), ("differing_seed", 2), ("voices", 1), ("blind_trial", 1), ("gpu encoder", 2)],
+    [("speak", 1), ("row", 1), ("trial", 1), ("reopen", 0), ("gpu encoder", 2)],
 )
 def test_a_request_takes_few_short_leases_and_they_are_charged_to_its_visitor(seen, request_name, leases):
     assert [lease["visitor"] for lease in seen[request_name]] == ["e30.e30.first"] * leases
-    assert max(lease["seconds"] for lease in seen[request_name]) <= 30
+    assert all(lease["seconds"] <= 30 for lease in seen[request_name])
 
 
-def test_a_longer_transcript_asks_for_a_longer_lease(seen):
-    assert seen["long listen"][0]["seconds"] > seen["listen"][0]["seconds"]
+def test_a_longer_transcript_or_the_whole_row_asks_for_a_longer_lease(seen):
+    assert min(seen[name][0]["seconds"] for name in ("long speak", "row")) > seen["speak"][0]["seconds"]
 
 
 def test_a_spent_quota_and_the_models_own_error_reach_the_visitor_in_plain_words(seen):

@@ -15,7 +15,7 @@ from socketserver import ThreadingMixIn
 from urllib.parse import parse_qsl, urlsplit
 
 PATIENCE = 60  # Seconds. Only a failing test waits this long.
-REQUESTS = ("listen", "differing_seed", "voices", "blind_trial")
+REQUESTS = ("speak", "row", "trial", "reopen")
 
 
 class Scheduler(ThreadingMixIn, HTTPServer):
@@ -97,7 +97,7 @@ def kokoro_only(scheduler):
 
 
 def toys(scheduler):
-    from gradio_client import Client
+    import httpx
     from toy import ToyJudge
 
     from ittsdemo.calibrate import anchor_states
@@ -116,22 +116,27 @@ def toys(scheduler):
     spaces.zero.torch.init = spaces.zero.torch.move = lambda *arguments, **options: None
     spaces.zero.config.get_config()["duration_factor"] = 1.5
 
-    def visit(api_name, text, model="toy", description="A nurse", visitor="e30.e30.first"):
-        """What the page showed last: its outputs, or its status line after an error."""
-        client = Client(page.local_url, headers={"X-IP-Token": visitor}, verbose=False, analytics_enabled=False)
-        job = client.submit(description=description, text=text, model=model, setting="global", api_name=api_name)
-        error = job.exception(PATIENCE)
-        client.close()
-        return f"{error} {job.outputs()[-1]}"
+    def visit(press, text, model="toy", description="A nurse"):
+        """Presses as the browser does, and gives every message that came back."""
+        form = {"description": description, "text": text, "model": model, "setting": "global", "seed": 0}
+        form |= {"alpha": "", "calibration": "default", "judge": "whisper-probe"}
+        event = next(event for event in page.fns.values() if event.api_name == f"page_{press}")
+        values = [*form.values()] if press != "reopen" else [model]
+        session = {"session_hash": f"{press} {text} {description}"}
+        body = session | {"fn_index": event._id, "data": values[: len(event.inputs)], "event_data": {"form": form}}
+        headers = {"X-IP-Token": "e30.e30.first", "x-ittsdemo-visitor": "first"}
+        with httpx.Client(base_url=f"{page.local_url}gradio_api/queue", headers=headers, timeout=PATIENCE) as browser:
+            browser.post("join", json=body).raise_for_status()
+            return browser.get("data", params=session).text
 
-    seen = {name: scheduler.leases_of(lambda name=name: visit(f"/{name}", f"Say {name}.")) for name in REQUESTS}
-    seen["long listen"] = scheduler.leases_of(lambda: visit("/listen", "So it goes on. " * 6))
-    visit("/listen", "Fit the direction.", "gpu-encoder")
-    seen["gpu encoder"] = scheduler.leases_of(lambda: visit("/listen", "New words.", "gpu-encoder"))
-    seen["error in the fork"] = visit("/listen", "Hello.", "gpu-encoder", "An unreadable nurse")
+    seen = {name: scheduler.leases_of(lambda name=name: visit(name, f"Say {name}.")) for name in REQUESTS}
+    seen["long speak"] = scheduler.leases_of(lambda: visit("speak", "So it goes on. " * 6))
+    visit("speak", "Fit the direction.", "gpu-encoder")
+    seen["gpu encoder"] = scheduler.leases_of(lambda: visit("speak", "New words.", "gpu-encoder"))
+    seen["error in the fork"] = visit("speak", "Hello.", "gpu-encoder", "An unreadable nurse")
     seen["pair behind ladder"] = pair_behind_ladder(scheduler)
     scheduler.quota = 5
-    seen["over quota"] = visit("/listen", "One more.")
+    seen["over quota"] = visit("speak", "One more.")
     return seen
 
 

@@ -39,7 +39,9 @@ class BlindPanel:
         """`ending` are the other triggers that bring the player back."""
         trial, status = self._trial, self._status
         in_browser(self._next.click, "() => void dispatchEvent(new CustomEvent('itts:hush'))")
-        on_press([self._next.click], status, [trial], inputs=form, **with_a_model(with_form(Form, self._deal)))
+        on_press(
+            [self._next.click], status, [trial], inputs=form, **with_a_model(with_form(Form, self._deal), "page_trial")
+        )
         on_press([trial.select], status, [self.tally], fn=self._vote, **AT_ONCE)
         on_press([self._export.click], status, [self.tally], fn=self._files, **AT_ONCE).success(
             None, status, js=web_asset("save.js"), **AT_ONCE

@@ -32,7 +32,7 @@ class Controls:
             choices, default = default_for(setting_choices, card), default_for(default_choice, card)
             self.setting = gr.Radio(choices, value=default, label="Setting", elem_id="setting")
             with gr.Row():
-                self.seed = gr.Number(first.seed, label="First seed", precision=0, min_width=90)
+                self.seed = gr.Number(first.seed, label="Seed", precision=0, min_width=90)
                 self.alpha = gr.Textbox(label="Exact α", placeholder="optional", min_width=90, max_lines=1)
             self._sliders = StreamSliders(config)
             with gr.Accordion("Model and judge", open=False):
@@ -53,7 +53,9 @@ class Controls:
 
         read: list[Any] = [self.description, model, calibration]
         gr.on([field.change for field in read], decide, read, self._gate, trigger_mode="always_last", **AT_ONCE)
-        gr.on([model.change, calibration.change], relabel, read[1:], self.setting, trigger_mode="always_last", **AT_ONCE)
+        gr.on(
+            [model.change, calibration.change], relabel, read[1:], self.setting, trigger_mode="always_last", **AT_ONCE
+        )
         self.pickers.keep_at_default(self.setting, default_choice)
         # A typed α overrides the setting and suits one model, so it goes when either is changed.
         in_browser(model.select, "() => ''", None, self.alpha)

@@ -37,7 +37,7 @@ def answered(listen: Callable[..., Any], status: gr.HTML, outputs: Sequence[Any]
     return pressed
 
 
-def with_a_model(handler: Callable[..., Iterator[Updates]]) -> dict[str, Any]:
+def with_a_model(handler: Callable[..., Iterator[Updates]], name: str) -> dict[str, Any]:
     """The options of an event that speaks."""
     waiting = {"concurrency_id": "listening", "concurrency_limit": limit("MAX_LISTENERS")}
-    return {"fn": handler, "trigger_mode": "multiple", **waiting}
+    return {"fn": handler, "api_name": name, "trigger_mode": "multiple", **waiting}

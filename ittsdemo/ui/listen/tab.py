@@ -45,17 +45,21 @@ class ListenTab:
         pressed = [controls.speak.click, *(field.submit for field in typed)]
         chosen = [button.click for button in controls.examples]
         statuses = [status, controls.example_status, self._row_status]
-        in_browser([*pressed, *chosen], "() => (dispatchEvent(new Event('itts:pressed')), ['', '', ''])", None, statuses)
+        in_browser(
+            [*pressed, *chosen], "() => (dispatchEvent(new Event('itts:pressed')), ['', '', ''])", None, statuses
+        )
         self._blind.wire(controls.fields, [*pressed, *chosen])
-        on_press(pressed, status, [feed], inputs=controls.fields, **with_a_model(with_form(Form, self._speak)))
-        on_press([self._player.submit], self._row_status, [feed], **with_a_model(self._fill_row))
+        on_press(
+            pressed, status, [feed], inputs=controls.fields, **with_a_model(with_form(Form, self._speak), "page_speak")
+        )
+        on_press([self._player.submit], self._row_status, [feed], **with_a_model(self._fill_row, "page_row"))
         for trigger, state in zip(chosen, examples(), strict=True):
             on_press([trigger], controls.example_status, [feed, *controls.fields], fn=self._example(state), **AT_ONCE)
 
         restored = keep_fields("listen-fields", dict(zip(Form._fields, controls.fields, strict=True)))
         pickers = [self.pickers.model, self.pickers.judge, self.pickers.calibration]
         restored.then(self.pickers.described, pickers[:2], pickers, **AT_ONCE)
-        reopening = with_a_model(self._reopen) | {"inputs": self.pickers.model}
+        reopening = with_a_model(self._reopen, "page_reopen") | {"inputs": self.pickers.model}
         answered(restored.then, self._row_status, [feed, self._blind.tally], **reopening)
 
     def _playing(
