@@ -1,4 +1,4 @@
-"""Seconds for each feature through the command line, Python, the page and its API, at a usual size and ten times that."""
+"""Seconds for each feature through each way in, at a usual size and ten times that."""
 
 import argparse
 import json

@@ -39,15 +39,13 @@ class BlindPanel:
         """`ending` are the other triggers that bring the player back."""
         trial, status = self._trial, self._status
         in_browser(self._next.click, "() => void dispatchEvent(new CustomEvent('itts:hush'))")
-        on_press(
-            [self._next.click], status, [trial], inputs=form, **with_a_model(with_form(Form, self._deal), "page_trial")
-        )
+        dealing = with_a_model(with_form(Form, self._deal), "page_trial")
+        on_press([self._next.click], status, [trial], inputs=form, **dealing)
         on_press([trial.select], status, [self.tally], fn=self._vote, **AT_ONCE)
-        on_press([self._export.click], status, [self.tally], fn=self._files, **AT_ONCE).success(
-            None, status, js=web_asset("save.js"), **AT_ONCE
-        )
+        exported = on_press([self._export.click], status, [self.tally], fn=self._files, **AT_ONCE)
+        exported.success(None, status, js=web_asset("save.js"))
         in_browser([self._end.click, *ending], "() => ['', '']", None, [trial, status])
-        gr.on([self._end.click, *ending], self._cancel, trigger_mode="multiple", **AT_ONCE)
+        self._end.click(self._cancel, **AT_ONCE)
 
     @staticmethod
     def _cancel(request: gr.Request) -> None:

@@ -52,12 +52,11 @@ class Controls:
             return gr.update(choices=default_for(setting_choices, card, calibration, visitor_of(request)))
 
         read: list[Any] = [self.description, model, calibration]
-        gr.on([field.change for field in read], decide, read, self._gate, trigger_mode="always_last", **AT_ONCE)
-        gr.on(
-            [model.change, calibration.change], relabel, read[1:], self.setting, trigger_mode="always_last", **AT_ONCE
-        )
+        latest: dict[str, Any] = AT_ONCE | {"trigger_mode": "always_last"}
+        gr.on([field.change for field in read], decide, read, self._gate, **latest)
+        gr.on([model.change, calibration.change], relabel, [model, calibration], self.setting, **latest)
         self.pickers.keep_at_default(self.setting, default_choice)
         # A typed α overrides the setting and suits one model, so it goes when either is changed.
-        in_browser(model.select, "() => ''", None, self.alpha)
-        then_speak(self.setting.input(lambda: "", None, self.alpha, trigger_mode="always_last", **AT_ONCE))
+        in_browser(model.input, "() => ''", None, self.alpha)
+        then_speak(self.setting.input(lambda: "", None, self.alpha, **latest))
         self._sliders.wire(model, self.alpha)

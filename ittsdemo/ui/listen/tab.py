@@ -45,13 +45,12 @@ class ListenTab:
         pressed = [controls.speak.click, *(field.submit for field in typed)]
         chosen = [button.click for button in controls.examples]
         statuses = [status, controls.example_status, self._row_status]
-        in_browser(
-            [*pressed, *chosen], "() => (dispatchEvent(new Event('itts:pressed')), ['', '', ''])", None, statuses
-        )
+        in_browser([*pressed, *chosen], "() => void dispatchEvent(new Event('itts:pressed'))")
+        # Each of these cancels the others, whose progress would otherwise stay.
+        in_browser([*pressed, *chosen, self._player.submit], "() => ['', '', '']", None, statuses)
         self._blind.wire(controls.fields, [*pressed, *chosen])
-        on_press(
-            pressed, status, [feed], inputs=controls.fields, **with_a_model(with_form(Form, self._speak), "page_speak")
-        )
+        speaking = with_a_model(with_form(Form, self._speak), "page_speak")
+        on_press(pressed, status, [feed], inputs=controls.fields, **speaking)
         on_press([self._player.submit], self._row_status, [feed], **with_a_model(self._fill_row, "page_row"))
         for trigger, state in zip(chosen, examples(), strict=True):
             on_press([trigger], controls.example_status, [feed, *controls.fields], fn=self._example(state), **AT_ONCE)
@@ -69,16 +68,19 @@ class ListenTab:
 
         def work(channel: Channel) -> None:
             def show(state: dict[str, Any]) -> None:
+                with visitor.lock:  # A newer request may be about to keep its own.
+                    if not stop.is_set():
+                        visitor.keep(_SHOWN, state["form"])
                 channel.send({self._feed: state | request, status: ""})
-                if not stop.is_set():
-                    visitor.keep(_SHOWN, state["form"])
 
             ListenRequest(form, self._config, visitor, channel.progress).play(show, row_asked_for)
 
         return streamed(work, stop, status)
 
     def _speak(self, form: Form, request: gr.Request) -> Iterator[Updates]:
-        yield from self._playing(form, visitor_of(request), self._controls.status, autoplay=True)
+        visitor = visitor_of(request)
+        visitor.stop("trial")
+        yield from self._playing(form, visitor, self._controls.status, autoplay=True)
 
     def _fill_row(self, event: gr.EventData, request: gr.Request) -> Iterator[Updates]:
         """The row belongs to the pair that is shown, whatever the controls say by now."""
@@ -105,7 +107,7 @@ class ListenTab:
 
         def show(request: gr.Request) -> Updates:
             visitor = visitor_of(request)
-            visitor.stop("pair")
+            visitor.stop("pair", "trial")
             visitor.keep(_SHOWN, state["form"])
             shown: Updates = {self._feed: state | {"serial": next(serials), "autoplay": True}}
             shown |= {controls.description: form.description, controls.text: form.text, controls.seed: form.seed}
