@@ -4,7 +4,7 @@ from typing import Any
 
 from plotly.graph_objects import Figure
 
-from ittsdemo.report.charts import INK, as_text, figure, marker
+from ittsdemo.report.drawing import INK, as_text, figure, marker
 from ittsdemo.runtime.seeds import uniform
 
 _CURVE_LOOKS = (("#0072b2", "circle"), ("#e69f00", "square"), ("#009e73", "diamond"))
