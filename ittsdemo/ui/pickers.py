@@ -53,6 +53,15 @@ class Pickers:
         changes = [picker.change for picker in pickers]
         gr.on(changes, follow, [*pickers, control, latest], [control, latest], trigger_mode="always_last", **_QUIET)
 
+    def described(self, model: str, judge: str, request: gr.Request) -> dict[Any, Any]:
+        """Updates that suit the captions and choices to values which the visitor did not pick just now."""
+        card = self._config.card(model)
+        return {
+            self.model: gr.update(info=card.about),
+            self.calibration: gr.update(choices=visitor_of(request).calibration_choices(card)),
+            self.judge: gr.update(info=_about_judge(judge)),
+        }
+
     def for_model(self, name: str, request: gr.Request) -> tuple[gr.Dropdown, gr.Dropdown]:
         card = self._config.card(name)
         choices = visitor_of(request).calibration_choices(card)
