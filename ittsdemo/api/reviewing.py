@@ -4,10 +4,8 @@ from pathlib import Path
 
 from ittsdemo.api.keywords import checked
 from ittsdemo.report.merge import open_run
-from ittsdemo.report.review import SHEET, in_review_order, read_answers, sounds, write_answers
+from ittsdemo.report.review import MOST_SAMPLED, SHEET, in_review_order, read_answers, sounds, write_answers
 from ittsdemo.runtime.errors import InputError
-
-_MOST_CLIPS = 5000
 
 
 @checked
@@ -16,8 +14,8 @@ def review(run: str | Path, sample: int = 300) -> Path:
 
     Fill in the sheet's `heard` column, and `make_report` corrects the rates. A larger sample keeps the answers so far.
     """
-    if not 1 <= sample <= _MOST_CLIPS:
-        raise InputError(f"The sample must be from 1 to {_MOST_CLIPS:,} clips.")
+    if not 1 <= sample <= MOST_SAMPLED:
+        raise InputError(f"The sample must be from 1 to {MOST_SAMPLED:,} clips.")
     if not (folder := Path(run)).is_dir():
         raise InputError(f"{folder} is not a run folder.")
     clips, answers = in_review_order(open_run(folder).clips), read_answers(folder)

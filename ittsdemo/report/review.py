@@ -17,6 +17,7 @@ from ittsdemo.runtime.paths import write_whole
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.runtime.spreadsheet import write_csv
 
+MOST_SAMPLED = 5000
 SHEET = Path("review", "sheet.csv")
 OUR_AUDIO = r"(.*/)?audio/[0-9a-f]{32}\.flac"
 _NAME = re.compile(r"\d+-([0-9a-f]{10})\.wav")
