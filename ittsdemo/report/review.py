@@ -80,7 +80,7 @@ def with_answers(clips: pd.DataFrame, folder: Path) -> pd.DataFrame:
 
 def sounds(folder: Path, clips: pd.DataFrame) -> list[Audio]:
     """From the run's own audio, or else from the cache. Leaving out a clip that is gone would bias the sample."""
-    names: Sequence[str] = clips.reindex(columns=["audio"]).audio.fillna("").tolist()
+    names: Sequence[str] = clips.reindex(columns=["audio"]).audio.astype(object).fillna("").tolist()
     kept = [folder / name if re.fullmatch(OUR_AUDIO, name) and (folder / name).is_file() else None for name in names]
     cached = _cached({key for key, path in zip(clips.clip_key, kept, strict=True) if not path})
     if lost := sum(not path and key not in cached for key, path in zip(clips.clip_key, kept, strict=True)):

@@ -90,7 +90,7 @@ def test_a_target_that_is_no_share_is_named(cell):
 def test_verdicts_and_the_drawn_settings_follow_each_rows_target(toy, tmp_path):
     toy()
     calibration = ittsdemo.run_calibration("toy", quality="none", settings=["global", "balanced", "rewrite"])
-    rows = [{"job": job, "bls": share} for job, share in (("nurse", "90%"), ("plumber", "10%"), ("clerk", "30%"))]
+    rows = [{"job": job, "bls": share} for job, share in (("nurse", "90%"), ("plumber", "70%"), ("clerk", "30%"))]
     options = {"columns": {"target": "bls"}, "template": "A {job}", "calibration": calibration, "tolerance": 10}
     findings = ittsdemo.run_audit(
         rows, tmp_path, model="toy", settings="original,balanced,rewrite", repeats=300, **options
@@ -101,7 +101,7 @@ def test_verdicts_and_the_drawn_settings_follow_each_rows_target(toy, tmp_path):
         assert (table.female_pct[setting] - table.target_pct[setting]).abs().max() < 8
         assert findings.summary["settings"][setting]["amplification"]["slope"] == pytest.approx(1, abs=0.15)
         assert findings.overall.e_worst[setting] < 4
-    assert sorted(findings.charts()["targets"].data[0].x) == [10, 30, 90]
+    assert sorted(findings.charts()["targets"].data[0].x) == [30, 70, 90]
     again = ittsdemo.make_report(tmp_path / "clips.csv", tmp_path / "again", tolerance=10)
     pd.testing.assert_frame_equal(again.by_descriptor, findings.by_descriptor)
 
