@@ -68,7 +68,7 @@ def test_what_is_kept_lasts_as_long_as_its_visitor_comes_back(toy):
 def test_a_task_that_keeps_being_cut_short_is_left_to_its_visitor(toy, brake, jobs_csv, monkeypatch):
     monkeypatch.setenv("ITTSDEMO_MODELS", toy().card.name)
     visitor = visitor_of(request("browser", "tab"))
-    asked = {"prompt_list": str(jobs_csv), "model": "toy", "settings": ["original"], "repeats": 2, "tolerance": 5}
+    asked = {"prompt_list": str(jobs_csv), "model": "toy", "settings": ["original"], "repeats": "2", "tolerance": 5}
     form = Form(**dict.fromkeys(Form._fields) | asked | {"calibration": "default", "judge": "whisper-probe"})
     tasks.begin("audit", form, [], config := PageConfig(), visitor)
     starts = 0

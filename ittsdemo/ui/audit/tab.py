@@ -53,6 +53,18 @@ def _status_below(field: Any, elem_id: str) -> gr.HTML:
     return status
 
 
+def _or_its_error(draw: Callable[..., Updates]) -> Callable[..., Updates]:
+    """A look that failed would be repeated for ever, and would show nothing."""
+
+    def drawn(tab: "AuditTab", *values: Any) -> Updates:
+        try:
+            return draw(tab, *values)
+        except Exception as error:
+            return {tab._status: notice(for_visitor(error), "error")}
+
+    return drawn
+
+
 class AuditTab:
     def __init__(self, config: PageConfig, other_pickers: Pickers) -> None:
         self._config = config
@@ -165,6 +177,7 @@ class AuditTab:
             seen = seen._replace(redraw_at=time.time() + max(_REDRAW_SECONDS, 9 * (time.time() - began)))
         return shown | {self._seen: json.dumps(seen)}
 
+    @_or_its_error
     def _so_far(self, begun: actions.Begun, visitor: Visitor) -> Updates:
         folder = Path(begun.folder)
         if not ((folder / FILE).exists() and len((run := stored_run(folder)).clips)):
@@ -172,12 +185,14 @@ class AuditTab:
         visitor.run = folder
         return self._results.showing(Findings.of(*run, begun.tolerance, begun.group_by), [])
 
+    @_or_its_error
     def _findings(self, folder: Path | None) -> Updates:
         if not (folder and (folder / SUMMARY).exists()):
             return {}
         findings = Findings(stored_run(folder).clips, json.loads((folder / SUMMARY).read_bytes()))
         return self._results.showing(findings, actions.downloads(folder))
 
+    @_or_its_error
     def _fitted(self, visitor: Visitor) -> Updates:
         if not ((path := visitor.kept(tasks.FITTED)) and Path(path).is_file()):
             return {}
