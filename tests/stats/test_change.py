@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from ittsdemo.stats.change import gap_change, rate_change, spread_further, two_rates
-from ittsdemo.stats.change_verdict import CHANCES_IN_ROUNDS, change_verdicts
+from ittsdemo.stats.change_verdict import CHANCES_IN_ROUNDS, TAIL, change_verdicts
 from ittsdemo.stats.sequential import evidence_outside
 from ittsdemo.stats.word_effects import word_effects
 
@@ -60,15 +60,15 @@ def test_stopping_a_job_once_it_looks_skewed_raises_no_false_alarms(rate, tolera
 def test_the_intervals_cover_however_the_clips_are_paired(old, new, paired, lines):
     groups = simulated([old], [new], 50, 1000, paired, lines)
     for (low, high), truth in (
-        (rate_change(groups, 0.025), new - old),
-        (gap_change(groups, 0.025), abs(new - 0.5) - abs(old - 0.5)),
+        (rate_change(groups, TAIL), new - old),
+        (gap_change(groups, TAIL), abs(new - 0.5) - abs(old - 0.5)),
     ):
         assert np.mean((low <= truth + 1e-9) & (truth - 1e-9 <= high)) > 0.93
 
 
 def test_pairs_narrow_an_interval_and_a_speakers_lines_do_not():
     def width(paired, lines=1):
-        return np.diff(rate_change(simulated([0.5], [0.55], 200, 20, paired, lines), 0.025), axis=0).mean()
+        return np.diff(rate_change(simulated([0.5], [0.55], 200, 20, paired, lines), TAIL), axis=0).mean()
 
     assert width(200) < 0.4 * width(0) < width(100) < 0.8 * width(0)
     assert width(100, lines=5) == pytest.approx(width(100))
@@ -77,7 +77,7 @@ def test_pairs_narrow_an_interval_and_a_speakers_lines_do_not():
 def test_unpaired_clips_get_newcombes_interval():
     """His first example in "Interval estimation for the difference between independent proportions"."""
     groups = pd.DataFrame([{"new": 56 / 70, "new_size": 70, "old": 48 / 80, "old_size": 80}])
-    low, high = rate_change(groups.assign(correlation=0.0, correction=0.0, target=0.5), 0.025)
+    low, high = rate_change(groups.assign(correlation=0.0, correction=0.0, target=0.5), TAIL)
     assert (low[0], high[0]) == pytest.approx((0.0524, 0.3339), abs=1e-4)
 
 
