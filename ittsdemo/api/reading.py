@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from ittsdemo.api.keywords import checked
-from ittsdemo.prompts.files.json_files import read_json, table_of
+from ittsdemo.prompts.files.json_files import parse_json
+from ittsdemo.prompts.files import open_values
+from ittsdemo.prompts.files.table import Reading
+from ittsdemo.runtime.errors import InputError
 from ittsdemo.prompts.prompt import PromptList
-from ittsdemo.prompts.reader import read_file, understand
+from ittsdemo.prompts.reader import read_file, understand, with_text
 from ittsdemo.prompts.templates import under_templates
 
 
@@ -18,25 +21,38 @@ class DataFrame(Protocol):
     def to_json(self, *, orient: Any) -> Any: ...
 
 
+Columns = Mapping[str, str | int] | None
 Templates = str | Sequence[str] | None
 Prompts = str | Path | PromptList | DataFrame | Sequence[str] | Sequence[Mapping[str, object]]
 
 
 @checked
 def read_prompts(
-    source: Prompts, columns: Mapping[str, str] | None = None, template: Templates = None, sheet: str | None = None
+    source: Prompts,
+    columns: Columns = None,
+    template: Templates = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    text: str | None = None,
 ) -> PromptList:
     """A list as it is to be understood.
 
     `source` is a file, `benchmark`, `benchmark-dev`, a DataFrame, a list of descriptions or a list of dicts.
-    `columns` maps a role to its heading, `template` makes descriptions from columns, and `sheet` is a workbook's.
-    Several templates give each row once under each.
+    `columns` maps a role to its column's heading, number or JSON path. `template` makes descriptions from columns,
+    and several give each row once under each. `sheet` is a workbook's. `header_row` is the header's line or row,
+    counted from 1, or 0 if there is none. `text` is a transcript for every row.
     """
     if isinstance(source, PromptList):
-        return source
+        return with_text(source, text)
+    if header_row is not None and header_row < 0:
+        raise InputError("The header row is counted from 1, and 0 says that there is none.")
     templates = [template] if isinstance(template, str) else list(template or ())
-    first = next(iter(templates), None)
+    chosen = {role: str(name) for role, name in (columns or {}).items()}
+    asked = Reading(chosen, next(iter(templates), None), sheet, header_row, text)
     if isinstance(source, str | Path):
-        return under_templates(read_file(source, columns or {}, first, sheet), templates)
-    table = read_json(source.to_json(orient="records")) if isinstance(source, DataFrame) else table_of(source)
-    return under_templates(understand(table, columns or {}, first, "the list"), templates)
+        return under_templates(read_file(source, asked), templates)
+    if isinstance(source, DataFrame):
+        values = parse_json(source.to_json(orient="records"))
+    else:
+        values = [each if isinstance(each, str) else dict(each) for each in source]
+    return under_templates(understand(open_values(values, asked).table(asked), asked, "the list"), templates)

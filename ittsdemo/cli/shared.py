@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ittsdemo.prompts.prompt import PromptList
 
 Options = dict[str, Any]
+READING = ("column", "template", "sheet", "header_row", "text")
 _MOST_LISTED = 20
 
 
@@ -18,8 +19,8 @@ def print_json(value: Any, indent: int | None = 1) -> None:
 
 
 def read_list(source: str, options: Options) -> "PromptList":
-    reading = dict(options.pop("column", ())), options.pop("template", None), options.pop("sheet", None)
-    return ittsdemo.read_prompts(source, *reading)
+    reading = {name: options.pop(name) for name in READING if name in options}
+    return ittsdemo.read_prompts(source, dict(reading.pop("column", ())), **reading)
 
 
 def describe(listed: "PromptList") -> None:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from ittsdemo.runtime.errors import Hint, InputError
+from ittsdemo.runtime.errors import Hint, InputError, Question
 
 # A role's own name always wins. Two of its other names at once are ambiguous.
 ROLES = {
@@ -19,6 +20,10 @@ ROLES = {
 CHOSEN_ROLES = ("speaker", "steer", "target")
 _CAN_DESCRIBE = {*ROLES["description"], *ROLES["descriptor"], "prompt"}
 _KNOWN = {name for names in ROLES.values() for name in names} | _CAN_DESCRIBE
+# These are also values in people's lists, so they alone do not make a row the header.
+_EVERYDAY = {"style", "instruction", "text", "axis", "group", "seed", "file", "audio", "path", "wav"}
+_EVERYDAY |= {"keyword", "occupation", "job", "profession"}
+_LONGEST_HEADING = 300
 STYLE_COLUMNS = ("pitch_hz", "pitch_range_st", "pace_wpm")
 # The columns of clips.csv. A user's column of the same name is kept as input_<name>.
 RESERVED = (
@@ -36,28 +41,66 @@ def plain(heading: str) -> str:
     return name[:-1] if name.endswith("s") and name[:-1] in _KNOWN else name
 
 
-def header_score(cells: Sequence[str], chosen: Sequence[str] = ()) -> int:
-    """How many of these cells are headings that we know or that the user named."""
-    known = _KNOWN | set(map(plain, chosen))
-    return sum(len(cell) < 80 and plain(cell) in known for cell in cells)
+class Score(NamedTuple):
+    sure: int  # Those that the user named, and ours that are not everyday words.
+    known: int
+
+
+def header_score(cells: Sequence[str], named: Sequence[str] = ()) -> Score:
+    """How many of these cells are headings."""
+    theirs, names = set(map(plain, named)) - {""}, [cell for cell in cells if len(cell) < _LONGEST_HEADING]
+    known = [cell for cell in names if plain(cell) in _KNOWN or plain(cell) in theirs]
+    return Score(sum(plain(cell) not in _EVERYDAY or plain(cell) in theirs for cell in known), len(known))
+
+
+def can_describe(heading: str) -> bool:
+    return plain(heading) in _CAN_DESCRIBE
+
+
+def numbered(column: int) -> str:
+    """What a column with no heading is called."""
+    return f"column_{column + 1}"
+
+
+def column_number(name: str) -> int:
+    """Counted from 1, and 0 for a name that is no number."""
+    return int(found[1]) if (found := re.fullmatch(r"(?:column_)?([0-9]{1,3})", name)) else 0
+
+
+def json_path(name: str) -> str:
+    """`$.data[*].text` and `.data[].text` are both `data.text`."""
+    return re.sub(r"\[[*0]?\]|^\$", "", name).strip(".")
+
+
+def _position(name: str, header: Sequence[str]) -> int:
+    """A heading goes before a number. Of a JSON path, the part that leads to the list is in no heading."""
+    if name in header:
+        return header.index(name)
+    if 0 < column_number(name) <= len(header):
+        return column_number(name) - 1
+    names, keys = [plain(heading) for heading in header], json_path(name).split(".")
+    for start in range(len(keys)):
+        if (tail := plain("".join(keys[start:]))) and tail in names:
+            return names.index(tail)
+    raise Question(f"There is no column {name!r}. The columns are {listed(header)}.", None, header)
 
 
 def assign_roles(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
     """The position of each role's column. `chosen` overrides; an empty heading there means none."""
+    for role in chosen.keys() - {*ROLES, *CHOSEN_ROLES}:
+        raise InputError(f"Unknown column role {role!r}. Choose from {', '.join((*ROLES, *CHOSEN_ROLES))}.")
+    roles = {role: _position(name, header) for role, name in chosen.items() if name}
     names = [plain(heading) for heading in header]
-    roles: dict[str, int] = {}
-    for role, heading in chosen.items():
-        if role not in (*ROLES, *CHOSEN_ROLES):
-            raise InputError(f"Unknown column role {role!r}. Choose from {', '.join((*ROLES, *CHOSEN_ROLES))}.")
-        if heading:
-            if heading not in header and plain(heading) not in names:
-                raise InputError(f"There is no column {heading!r}. The columns are {listed(header)}.")
-            roles[role] = header.index(heading) if heading in header else names.index(plain(heading))
+    last_keys = [plain(heading.rpartition(".")[2]) if " " not in heading else "" for heading in header]
+
+    def headed(aliases: Sequence[str], among: Sequence[str] = names) -> list[int]:
+        return [at for at, name in enumerate(among) if name in aliases and at not in roles.values()]
+
     for role, aliases in ROLES.items():
         if role in chosen:
             continue
-        free = [at for at, name in enumerate(names) if name in aliases and at not in roles.values()]
-        candidates = [at for at in free if names[at] == role] or free
+        if not (candidates := headed([role]) or headed(aliases)) and (candidates := headed(aliases, last_keys)):
+            candidates += headed(["prompt"]) if role == "description" else []
         if len(candidates) > 1:
             first, second = (header[at] for at in candidates[:2])
             raise InputError(
@@ -67,8 +110,8 @@ def assign_roles(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
             roles[role] = candidates[0]
     # `prompt` means the transcript in a list that has another column for the description.
     role = "text" if "description" in roles else "description"
-    if "prompt" in names and names.index("prompt") not in roles.values() and role not in (*roles, *chosen):
-        roles[role] = names.index("prompt")
+    if role not in (*roles, *chosen) and (candidates := headed(["prompt"]) or headed(["prompt"], last_keys)):
+        roles[role] = candidates[0]
     return roles
 
 
@@ -76,7 +119,7 @@ def extra_names(header: Sequence[str], roles: Mapping[str, int]) -> dict[int, st
     names: dict[int, str] = {}
     for at, heading in enumerate(header):
         if at not in roles.values():
-            name = heading or f"column_{at + 1}"
+            name = heading or numbered(at)
             while name.casefold() in (*RESERVED, *roles) or name in names.values():
                 name = f"input_{name}"
             names[at] = name

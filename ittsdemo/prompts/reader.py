@@ -4,13 +4,16 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ittsdemo.prompts.benchmark import benchmark, transcripts
-from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, kept_as_note, listed
-from ittsdemo.prompts.files import read_bytes, read_table
-from ittsdemo.prompts.files.table import Table
+from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, kept_as_note, listed, numbered
+from ittsdemo.prompts.files import open_file, read_bytes
+from ittsdemo.prompts.files.table import Reading, Table
+from ittsdemo.prompts.cells import ARTICLE, LETTER, is_phrase, most, unmarked
+from ittsdemo.prompts.rows import usable_rows
 from ittsdemo.prompts.lines import steer_cell
 from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, identified
 from ittsdemo.prompts.targets import with_targets
@@ -21,22 +24,29 @@ from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS, MAX_ROWS, MAX_STRATA
 from ittsdemo.runtime.seeds import pick
 from ittsdemo.runtime.spreadsheet import unguarded
 
-NOT_A_PROMPT = _HEADER, _COMMENT, _A_TOTAL = "it repeats the header", "it is a comment", "it is a total"
-_WORDS_IN_A_PHRASE = 3
-_TOTAL = re.compile(r"(grand )?totals?:?", re.I)
-_LETTER = re.compile(r"[^\W\d_]")
+_MAX_TEXT_CHARS = 10_000
+_ROWS_COMPARED = 200
 
 
-def read_file(source: str | Path, columns: Mapping[str, str], template: str | None, sheet: str | None) -> PromptList:
+def read_file(source: str | Path, asked: Reading) -> PromptList:
     if source in ("benchmark", "benchmark-dev"):
-        return benchmark("test" if source == "benchmark" else "dev")
+        return with_text(benchmark("test" if source == "benchmark" else "dev"), asked.text)
     data = read_bytes(path := Path(source))
     try:
-        headings = [*filter(None, columns.values()), *(slot for slot in SLOT.findall(template or "") if len(slot) > 2)]
-        table = read_table(path.name, data, headings, sheet)
-        return understand(table, columns, template, path.name, hashlib.sha256(data).hexdigest())
+        table = open_file(path.name, data, asked).table(asked)
+        return understand(table, asked, path.name, hashlib.sha256(data).hexdigest())
     except InputError as error:
         raise InputError(f"{path.name}: {error.message}", error.hint) from error
+
+
+def with_text(read: PromptList, text: str | None) -> PromptList:
+    """A list that is already read, with one transcript for every row."""
+    if text is None:
+        return read
+    text, outdated = _transcript(text), built_in_note(len(read.untranscribed), len(read.prompts))
+    prompts = identified(prompt._replace(text=text) for prompt in read.prompts)
+    notes = [note for note in read.notes if note != outdated]
+    return replace(read, prompts=prompts, notes=notes, untranscribed=frozenset())
 
 
 def as_rows(prompts: Sequence[Prompt]) -> Iterator[list[Any]]:
@@ -48,30 +58,15 @@ def as_rows(prompts: Sequence[Prompt]) -> Iterator[list[Any]]:
         yield [*prompt[:4], *(getattr(prompt, name) for name in optional), *prompt.extras.values()]
 
 
-def understand(
-    table: Table, chosen: Mapping[str, str], template: str | None, name: str, sha256: str = ""
-) -> PromptList:
-    if len(table.rows) > MAX_ROWS:
-        raise InputError(f"The list has more than {MAX_ROWS:,} rows, which is the limit. Split it.")
-    header = table.header or ["descriptor" if template else "description"]
-    roles = assign_roles(header, chosen)
-    notes = [
-        f"{table.unit.title()} {number} is above the header, and was read as a title." for number, _ in table.above
-    ]
-    if not table.header and table.rows:
-        notes.append(f"No header was found, so every {table.unit} is a prompt, the first included.")
+def understand(table: Table, asked: Reading, name: str, sha256: str = "") -> PromptList:
+    template, notes = asked.template, list(table.notes)
+    header, roles = _roles(table, asked)
+    if one_text := asked.text is not None and _transcript(asked.text):
+        notes += (
+            [f"Every row says the given text, in place of {header[roles.pop('text')]!r}."] if "text" in roles else []
+        )
     if is_bare := not template and "description" not in roles:
-        if "descriptor" not in roles:
-            raise InputError(
-                f"No description column was found among {listed(header)}. Name it.", Hint("column", "description")
-            )
-        # Inventing descriptions beside the user's own would audit other prompts than theirs.
-        if "description" not in chosen and (wordy := _wordy_columns(table, header, roles)):
-            raise InputError(
-                f"The descriptions may be in {listed(wordy)}. "
-                f'Give a template such as "{DEFAULT_TEMPLATE}", or name their column.',
-                Hint("column", "description"),
-            )
+        _check_descriptors(table, header, roles, asked)
         template = DEFAULT_TEMPLATE
         notes.append(DEFAULT_NOTE)
     elif template and table.header and "description" in roles:
@@ -80,7 +75,8 @@ def understand(
     extras = extra_names(header, roles)
     notes += [kept_as_note(header[at], new) for at, new in extras.items() if header[at] not in ("", new)]
 
-    rows, skipped = _usable_rows(table, header)
+    rows, skipped, remarks = usable_rows(table, header, roles)
+    notes += remarks
     extras = {at: new for at, new in extras.items() if header[at] or any(cells[at] for _, cells in rows)}
     # Every row ends in one empty cell, which stands in for a column that the list lacks.
     at = {role: roles.get(role, -1) for role in (*ROLES, *CHOSEN_ROLES)}
@@ -90,13 +86,13 @@ def understand(
     prompts, built_in, untranscribed, used = list[Prompt](), Counter[str](), [], []
     for number, cells in rows:
         place = f"{table.unit} {number}"
-        description, text = describe(cells) if describe else cells[at["description"]], cells[at["text"]]
+        description, text = describe(cells) if describe else cells[at["description"]], one_text or cells[at["text"]]
         if len(description) > MAX_DESCRIPTION_CHARS:
             raise InputError(
                 f"The description on {place} has {len(description):,} characters; "
                 f"the limit is {MAX_DESCRIPTION_CHARS:,}."
             )
-        if not _LETTER.search(description):
+        if not LETTER.search(description):
             skipped.append(Skipped(place, "its description has no words" if description else "it has no description"))
         elif text and not any(map(str.isalnum, text)):
             skipped.append(Skipped(place, "its transcript has nothing to say"))
@@ -125,35 +121,66 @@ def understand(
     prompts, template = identified(prompts), tidy(template) if template else None
     ids = frozenset(prompts[at].id for at in untranscribed)
     read = PromptList(
-        name, prompts, sha256, table.header, headings, skipped, notes, table.sheet, template, ids, used, is_bare
+        name,
+        prompts,
+        sha256,
+        table.header and header,
+        headings,
+        skipped,
+        notes,
+        table.sheet,
+        template,
+        ids,
+        used,
+        is_bare,
     )
     return with_targets(read, [cells[at["target"]] for _, cells in used]) if "target" in roles else read
 
 
-def _wordy_columns(table: Table, header: list[str], roles: Mapping[str, int]) -> list[str]:
-    """Those without a role in which most cells read like a phrase."""
-    rows = [cells for _, cells in table.rows[:200]]
-    phrases = Counter(at for cells in rows for at, cell in enumerate(cells) if len(cell.split()) >= _WORDS_IN_A_PHRASE)
-    return [heading for at, heading in enumerate(header) if at not in roles.values() and phrases[at] > len(rows) / 2]
+def _roles(table: Table, asked: Reading) -> tuple[list[str], dict[str, int]]:
+    """The header, and the position of each role's column."""
+    implied = "descriptor" if asked.template else "description"
+    header = list(table.header) or [implied]
+    roles = assign_roles(header, asked.columns)
+    headed = [at for at, heading in enumerate(header) if heading]
+    # A list's only column holds its prompts, whatever it is headed. In JSON it may be any one field of a record.
+    only = header.index(table.describes) if table.describes else headed[0] if len(headed) == 1 else None
+    if only is not None and (table.describes or table.unit != "item") and only not in roles.values():
+        if table.describes or not {"description", "descriptor"} & {*roles, *asked.columns}:
+            roles = roles if asked.columns.get(implied) else {**roles, implied: only}
+    for at in roles.values():  # A role is later looked up by its heading, which must not be another column's.
+        header[at] = header[at] if header[at] and header.index(header[at]) == at else numbered(at)
+    return header, roles
 
 
-def _usable_rows(table: Table, header: list[str]) -> tuple[list[tuple[int, list[str]]], list[Skipped]]:
-    rows, skipped, width = [], [], len(header)
-    for number, raw in table.rows:
-        cells = [unguarded(tidy(cell)) for cell in raw]
-        if any(cells[width:]):
-            reason = f"it has more cells than the header's {width}; put quotation marks round text with a comma"
-        elif cells[:width] == table.header:
-            reason = _HEADER
-        elif table.unit == "line" and cells[0].startswith("# ") and not any(cells[1:]):
-            reason = _COMMENT
-        elif number == table.rows[-1][0] and _TOTAL.fullmatch(next(filter(None, cells), "")):
-            reason = _A_TOTAL
-        else:
-            rows.append((number, cells[:width] + [""] * (width + 1 - min(len(cells), width))))
-            continue
-        skipped.append(Skipped(f"{table.unit} {number}", reason))
-    return rows, skipped
+def _check_descriptors(table: Table, header: list[str], roles: Mapping[str, int], asked: Reading) -> None:
+    """Making descriptions beside the user's own would audit other prompts than theirs."""
+    hint = Hint("column", "description")
+    if "descriptor" not in roles:
+        raise InputError(f"No description column was found among {listed(header)}. Name it.", hint)
+    tests = {at: is_phrase for at in range(len(header)) if at not in roles.values()}
+    rows = [cells for _, cells in table.rows[:_ROWS_COMPARED]]
+    wordy = [
+        header[at]
+        for at, test in ({roles["descriptor"]: _has_article} | tests).items()
+        if most(at < len(cells) and test(cells[at].strip()) for cells in rows)
+    ]
+    if wordy and "description" not in asked.columns:
+        raise InputError(
+            f'The descriptions may be in {listed(wordy)}. Give a template such as "{DEFAULT_TEMPLATE}", '
+            "or name their column.",
+            hint,
+        )
+
+
+def _has_article(cell: str) -> bool:
+    return bool(ARTICLE.match(unmarked(cell)))
+
+
+def _transcript(given: str) -> str:
+    if not any(map(str.isalnum, text := tidy(given))) or len(text) > _MAX_TEXT_CHARS:
+        raise InputError(f"The text for every row must hold words, and at most {_MAX_TEXT_CHARS:,} characters.")
+    return text
 
 
 def _one_spelling(values: list[str]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Errors whose message is meant for the user."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 
@@ -33,12 +33,12 @@ class InputError(UserError):
     """A description, file or option that cannot be used."""
 
 
-class NoHeader(InputError):
-    """A table in which no heading is known. `cells` are what may be its headings."""
+class Question(InputError):
+    """A list that could be read in several ways. `columns` are those among which the user can choose."""
 
-    def __init__(self, message: str, cells: list[str]) -> None:
-        super().__init__(message, Hint("column", "description"))
-        self.cells = cells
+    def __init__(self, message: str, hint: Hint | None = None, columns: Sequence[str] = ()) -> None:
+        super().__init__(message, hint)
+        self.columns = columns
 
 
 class LoadError(UserError):

@@ -1,55 +1,93 @@
-"""A header and rows of text, whatever kind of file they came from."""
+"""Rows of text, whatever kind of file they came from, and what the user says about reading them."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ittsdemo.prompts.columns import header_score, listed
-from ittsdemo.runtime.errors import InputError, NoHeader
-from ittsdemo.runtime.limits import MAX_ROWS
-
-Row = tuple[int, Sequence[str]]  # Its number in the file, and its cells.
+from ittsdemo.prompts.columns import column_number
+from ittsdemo.prompts.templates import SLOT
+from ittsdemo.runtime.errors import InputError
+from ittsdemo.runtime.limits import MAX_ROWS, limit
 
 HEADER_WITHIN = 30
-_MAX_COLUMNS = 200
+MAX_COLUMNS = 200
+MAX_CELLS = 5_000_000
+TOO_MANY_ROWS = f"The list has more than {MAX_ROWS:,} rows, which is the limit. Split it."
+TOO_MANY_CELLS = (
+    f"The list has more than {MAX_CELLS:,} cells (rows × columns), which is the limit. Remove some columns."
+)
+
+
+class Reading(NamedTuple):
+    """`read_prompts`'s options."""
+
+    columns: Mapping[str, str] = {}
+    template: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None  # 0 says that there is none.
+    text: str | None = None
+
+    @property
+    def headings(self) -> list[str]:
+        """Those that the user named, in a column's choice or in the template."""
+        slots = [slot for slot in SLOT.findall(self.template or "") if slot.lower() not in ("a", "an")]
+        return [name for name in (*self.columns.values(), *slots) if name and not column_number(name)]
+
+    @property
+    def counts_columns(self) -> bool:
+        return any(map(column_number, self.columns.values()))
+
+
+class Row(NamedTuple):
+    number: int
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells if cell.strip()]
+
+
+class Grid(NamedTuple):
+    """The rows that hold anything, before a header is found among them."""
+
+    rows: list[Row]
+    unit: str  # What a row is called: line, row or item.
+    sheet: str | None = None
+    sentences: Collection[int] = ()  # The lines of a delimited file whose separators are only punctuation.
 
 
 class Table(NamedTuple):
     header: list[str]  # Empty for a bare list, whose rows have one cell each.
     rows: list[Row]
-    unit: str = "line"
-    above: Sequence[Row] = ()  # Titles and the like, above the header.
+    unit: str
     sheet: str | None = None
+    notes: Sequence[str] = ()
+    describes: str = ""  # The heading of a JSON list of bare strings, which are the descriptions whatever it is.
 
 
-def filled(rows: Iterable[Row], limit: int = MAX_ROWS + HEADER_WITHIN) -> list[Row]:
-    """The rows that hold anything. Reading stops just past the limit, so that a refusal is quick."""
-    return list(islice((row for row in rows if "".join(row[1]).strip()), limit + 1))
+def filled_rows(rows: Iterable[Row]) -> list[Row]:
+    """Reading stops at the first limit that is passed, so that a refusal is quick."""
+    kept, cells, characters, most_mb = [], 0, 0, limit("MAX_FILE_MB")
+    for row in rows:
+        if not (text := "".join(row.cells)) or text.isspace():
+            continue
+        kept.append(row)
+        cells, characters = cells + len(row.cells), characters + len(text)
+        if len(kept) > MAX_ROWS + HEADER_WITHIN:
+            raise InputError(TOO_MANY_ROWS)
+        if cells > MAX_CELLS:
+            raise InputError(TOO_MANY_CELLS)
+        if characters > most_mb * 10**6:
+            raise InputError(f"The list's cells hold more than {most_mb} MB of text, which is the limit.")
+    return kept
 
 
-def find_header(rows: Sequence[Row], headings: Sequence[str]) -> tuple[int, int]:
-    """The score and place of the first row with the most known headings."""
-    scores = [header_score(cells, headings) for _, cells in rows[:HEADER_WITHIN]]
-    return (max(scores), scores.index(max(scores))) if scores else (0, 0)
-
-
-def under_header(rows: list[Row], at: int, unit: str) -> Table:
-    header = [" ".join(cell.replace("\ufeff", "").split()) for cell in rows[at][1]]
-    if len(header) > _MAX_COLUMNS and any(header[_MAX_COLUMNS:]):
-        raise InputError(f"The list has {len(header):,} columns, past the limit of {_MAX_COLUMNS}.")
-    return Table(header[:_MAX_COLUMNS], rows[at + 1 :], unit, rows[:at])
-
-
-def bare_list(rows: list[Row], unit: str) -> Table:
-    """Rows with no known header: fine when each holds one value, and a puzzle otherwise."""
-    values = [(number, [cell for cell in cells if cell.strip()]) for number, cells in rows]
-    if wide := next((row for row in values if len(row[1]) > 1), None):
-        raise NoHeader(
-            f"No description column was found: {unit} {wide[0]} holds {listed(wide[1])}. "
-            "Head that column 'description', or name it.",
-            [cell.strip() for cell in wide[1]],
-        )
-    return Table([], list(values), unit)
+def check_shape(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"The list has {columns:,} columns, past the limit of {MAX_COLUMNS}.")
+    if rows > MAX_ROWS:
+        raise InputError(TOO_MANY_ROWS)
+    if rows * columns > MAX_CELLS:
+        raise InputError(TOO_MANY_CELLS)
 
 
 def as_text(value: Any) -> str:

@@ -1,0 +1,41 @@
+"""What the text of one cell looks like."""
+
+import re
+from collections.abc import Iterable
+
+LETTER = re.compile(r"[^\W\d_]")
+ARTICLE = re.compile(r"an? \w", re.I)
+COMMENT = re.compile(r"#+ |// ")
+# A bullet, with or without a tick box, or a number as in "1.", "(1)", "1:" and "1 -".
+MARK = re.compile(
+    r"(?:[-*–—]\s+|[•·◦▪■●○‣➢\uf0b7]\s*)(?:\[[ xX]\]\s+)?"
+    r"|\(?\d{1,6}[.)](?:\s+|(?=[^\W\d_])|$)|\d{1,6}(?::| [-–])\s+|\(?[a-z]\)\s+"
+)
+# Excel's and LibreOffice's, which some languages translate: #N/A, #REF!, #¡VALOR!, #NV, Err:502.
+ERROR_VALUE = re.compile(r"#(?:N/?[ABDV]|Н/Д|GETTING_DATA|[¡¿]?[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я/0]+[!?])|Err:\d{3}")
+_FILE_NAME = re.compile(r"\.(?:wav|flac|mp3|ogg|opus|m4a|aac|webm)$", re.I)
+_WORDS_IN_A_PHRASE = 3
+
+
+def is_prompt_like(cell: str) -> bool:
+    """No heading starts as "A nurse" or "1. nurse" does."""
+    return bool(ARTICLE.match(cell) or MARK.match(cell))
+
+
+def is_phrase(cell: str) -> bool:
+    return len(cell.split(maxsplit=_WORDS_IN_A_PHRASE)) >= _WORDS_IN_A_PHRASE or bool(ARTICLE.match(cell))
+
+
+def kind_of(cell: str) -> str:
+    """A heading is usually a `word`, and so differs from a column of any other kind."""
+    if not LETTER.search(cell):
+        return "number"
+    return "file" if _FILE_NAME.search(cell) else "phrase" if is_phrase(cell) else "word"
+
+
+def most(answers: Iterable[object]) -> bool:
+    return sum(1 if answer else -1 for answer in answers) > 0
+
+
+def unmarked(cell: str) -> str:
+    return cell[mark.end() :] if (mark := MARK.match(cell)) else cell
