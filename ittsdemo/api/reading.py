@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from ittsdemo.api.keywords import checked
-from ittsdemo.prompts.files.json_files import parse_json
 from ittsdemo.prompts.files import open_values
+from ittsdemo.prompts.files.json_files import parse_json
 from ittsdemo.prompts.files.table import Reading
-from ittsdemo.runtime.errors import InputError
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.prompts.reader import read_file, understand, with_text
 from ittsdemo.prompts.templates import under_templates
+from ittsdemo.runtime.errors import InputError
 
 
 @runtime_checkable

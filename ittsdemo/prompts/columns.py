@@ -42,15 +42,20 @@ def plain(heading: str) -> str:
 
 
 class Score(NamedTuple):
-    sure: int  # Those that the user named, and ours that are not everyday words.
+    named: int  # By the user.
+    sure: int  # Those, and ours that are not everyday words.
     known: int
 
 
 def header_score(cells: Sequence[str], named: Sequence[str] = ()) -> Score:
     """How many of these cells are headings."""
-    theirs, names = set(map(plain, named)) - {""}, [cell for cell in cells if len(cell) < _LONGEST_HEADING]
-    known = [cell for cell in names if plain(cell) in _KNOWN or plain(cell) in theirs]
-    return Score(sum(plain(cell) not in _EVERYDAY or plain(cell) in theirs for cell in known), len(known))
+    theirs = set(map(plain, named)) - {""}
+    names = [plain(cell) for cell in cells if len(cell) < _LONGEST_HEADING]
+    given, ours = (
+        sum(name in theirs for name in names),
+        [name for name in names if name in _KNOWN and name not in theirs],
+    )
+    return Score(given, given + sum(name not in _EVERYDAY for name in ours), given + len(ours))
 
 
 def can_describe(heading: str) -> bool:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from ittsdemo.runtime.seeds import derive, digest
 
+_ROWS_SHOWN = 8
+
 
 class Prompt(NamedTuple):
     description: str
@@ -52,6 +54,16 @@ class PromptList:
 
     def place(self, at: int) -> str:
         return self.rows[at][0] if self.rows else f"prompt {at + 1}"
+
+    def first_rows(self) -> list[dict[str, str]]:
+        """For a preview: each one's place, and its fields by role. A role that no row has is left out."""
+        rows = [
+            {"place": self.place(at), "description": each.description, "text": each.text, "file": each.file}
+            | {"stratum": each.stratum, "descriptor": each.descriptor}
+            | {"target": "" if each.target is None else f"{100 * each.target:g}%"}
+            for at, each in enumerate(self.prompts[:_ROWS_SHOWN])
+        ]
+        return [{role: cell for role, cell in row.items() if any(other[role] for other in rows)} for row in rows]
 
     def as_recorded(self) -> "PromptList":
         """For audio made elsewhere, whose words are unknown where the list does not give them."""

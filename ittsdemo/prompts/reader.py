@@ -9,20 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from ittsdemo.prompts.benchmark import benchmark, transcripts
+from ittsdemo.prompts.cells import ARTICLE, LETTER, is_phrase, most, unmarked
 from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, kept_as_note, listed, numbered
 from ittsdemo.prompts.files import open_file, read_bytes
 from ittsdemo.prompts.files.table import Reading, Table
-from ittsdemo.prompts.cells import ARTICLE, LETTER, is_phrase, most, unmarked
-from ittsdemo.prompts.rows import usable_rows
 from ittsdemo.prompts.lines import steer_cell
 from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, identified
+from ittsdemo.prompts.rows import usable_rows
 from ittsdemo.prompts.targets import with_targets
-from ittsdemo.prompts.templates import DEFAULT_NOTE, DEFAULT_TEMPLATE, SLOT, filler
+from ittsdemo.prompts.templates import DEFAULT_NOTE, DEFAULT_TEMPLATE, filler
 from ittsdemo.prompts.wording import tidy
 from ittsdemo.runtime.errors import Hint, InputError
-from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS, MAX_ROWS, MAX_STRATA
+from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS, MAX_STRATA
 from ittsdemo.runtime.seeds import pick
-from ittsdemo.runtime.spreadsheet import unguarded
 
 _MAX_TEXT_CHARS = 10_000
 _ROWS_COMPARED = 200
@@ -141,13 +140,13 @@ def _roles(table: Table, asked: Reading) -> tuple[list[str], dict[str, int]]:
     """The header, and the position of each role's column."""
     implied = "descriptor" if asked.template else "description"
     header = list(table.header) or [implied]
-    roles = assign_roles(header, asked.columns)
-    headed = [at for at, heading in enumerate(header) if heading]
+    chosen = dict(asked.columns)
+    if table.describes:
+        chosen[next((role for role in ("description", "descriptor") if chosen.get(role)), implied)] = table.describes
+    roles, headed = assign_roles(header, chosen), [at for at, heading in enumerate(header) if heading]
     # A list's only column holds its prompts, whatever it is headed. In JSON it may be any one field of a record.
-    only = header.index(table.describes) if table.describes else headed[0] if len(headed) == 1 else None
-    if only is not None and (table.describes or table.unit != "item") and only not in roles.values():
-        if table.describes or not {"description", "descriptor"} & {*roles, *asked.columns}:
-            roles = roles if asked.columns.get(implied) else {**roles, implied: only}
+    if len(headed) == 1 and table.unit != "item" and not roles and implied not in chosen:
+        roles[implied] = headed[0]
     for at in roles.values():  # A role is later looked up by its heading, which must not be another column's.
         header[at] = header[at] if header[at] and header.index(header[at]) == at else numbered(at)
     return header, roles

@@ -21,6 +21,7 @@ NOT_A_PROMPT = _HEADER, _COMMENT, _A_TOTAL, _A_HEADING, _NO_WORDS = (
 _UNMARKED = "it has no bullet or number, as the prompts do"
 _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
+_IN_QUOTES = re.compile(r'^["“]([^"“”]+)["”]$')
 
 
 class Usable(NamedTuple):
@@ -42,6 +43,13 @@ def usable_rows(table: Table, header: Sequence[str], roles: Mapping[str, int]) -
     ]
     has_headings = is_lines and not most(cell.rstrip("*").endswith(":") for cell in prompts)
     is_marked = is_typed and most(MARK.match(cell) for cell in prompts if not (has_headings and cell.endswith(":")))
+    # A number with no full stop may belong to the prompt, as in "911 dispatcher", unless the lines count up from 1.
+    is_counted = (
+        is_lines
+        and len(prompts) > 1
+        and not is_marked
+        and all(cell.startswith(f"{at} ") for at, cell in enumerate(prompts, 1))
+    )
     headings = {at: table.header[at].casefold() for at in roles.values()} if table.header and is_typed else {}
 
     def fault(number: int, cells: Sequence[str]) -> str | None:
@@ -71,7 +79,9 @@ def usable_rows(table: Table, header: Sequence[str], roles: Mapping[str, int]) -
             continue
         cells = [*given[:width], *[""] * (width + 1 - min(len(given), width))]
         for at in describing if is_lines or is_marked else ():
-            cells[at] = _BOLD.sub(r"\1", unmarked(cells[at]))
+            cells[at] = _IN_QUOTES.sub(r"\1", _BOLD.sub(r"\1", unmarked(cells[at])))
+        if is_counted:
+            cells[describing[0]] = cells[describing[0]].partition(" ")[2]
         for at in (at for at, cell in enumerate(given[:width]) if cell[:1] in "#E" and ERROR_VALUE.fullmatch(cell)):
             errors.append(f"{cells[at]} on {table.unit} {number}")
             cells[at] = ""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ittsdemo.prompts.cells import LETTER, most
-from ittsdemo.prompts.columns import header_score
+from ittsdemo.prompts.columns import Score, header_score
 from ittsdemo.prompts.files.table import HEADER_WITHIN, Grid, Reading, Row, filled_rows
 from ittsdemo.runtime.errors import InputError
 
@@ -41,35 +41,38 @@ def _parts(line: str, separator: str) -> bool:
 
 
 def _separator(lines: list[tuple[int, str]], asked: Reading, is_plain_text: bool) -> str | None:
-    """None for a list of whole lines."""
-    ranks, named = {}, asked.headings
-    for separator in _SEPARATORS:
-        rows = [
-            Row(number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for number, line in lines
-        ]
-        parted = [_parts(line, separator) for _, line in lines]
-        headers = [
-            score
-            for row, is_parted in zip(rows[:HEADER_WITHIN], parted, strict=False)
-            if len(row.filled) > 1 and (score := header_score(row.cells, named)).known
-            if is_parted or score.sure or score.known == len(row.filled) or not is_plain_text
-        ]
-        is_usual = most(parted) or (not is_plain_text and most(len(row.filled) > 1 for row in rows))
-        if _has_lone_heading(rows, asked) and not (most(parted) and (asked.header_row is None or asked.counts_columns)):
-            is_table = any(score.sure and score.known > 1 for score in headers) and asked.header_row is None
-        else:
-            is_named = any(row.number == asked.header_row and len(row.filled) > 1 for row in rows)
-            is_headed = any(score.sure or score.known > 1 for score in headers)
-            is_table = (
-                is_usual
-                or is_named
-                or is_headed
-                or (any(parted) and (separator == "\t" or (not is_plain_text and separator != "|")))
-            )
-        if is_table:
-            widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-            ranks[separator] = max(headers, default=(0, 0)), most(parted), max(widths.values(), default=0)
-    return max(ranks, key=ranks.__getitem__, default=None)
+    """The one that gives the most headings, or else the most even rows. None for a list of whole lines."""
+    ranks = {separator: _rank(lines, separator, asked, is_plain_text) for separator in _SEPARATORS}
+    best = max(ranks, key=ranks.__getitem__)
+    return best if ranks[best] else None
+
+
+def _rank(lines: list[tuple[int, str]], separator: str, asked: Reading, is_plain_text: bool) -> tuple[int, ...]:
+    """Empty if the lines are no table with this separator."""
+    rows = [Row(number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for number, line in lines]
+    parted = {number for number, line in lines if _parts(line, separator)}
+    mostly_parted, mostly_split = most(row.number in parted for row in rows), most(len(row.filled) > 1 for row in rows)
+    scores = [header_score(row.cells, asked.headings) for row in rows[:HEADER_WITHIN] if len(row.filled) > 1]
+    best = max(scores, default=Score(0, 0, 0))
+    if _has_lone_heading(rows, asked):
+        is_table = (
+            (best.sure and best.known > 1) or mostly_parted
+            if asked.header_row is None
+            else mostly_parted and asked.counts_columns
+        )
+    else:
+        says_table = not is_plain_text or best.sure > 0 or asked.counts_columns
+        is_usual = mostly_parted or (mostly_split and says_table)
+        is_headed = asked.header_row in parted or any(_is_header(row, asked) for row in rows[:HEADER_WITHIN])
+        is_table = is_usual or is_headed or (bool(parted) and separator in ("\t" if is_plain_text else "\t;,"))
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return (*best, mostly_parted, max(widths.values(), default=0)) if is_table else ()
+
+
+def _is_header(row: Row, asked: Reading) -> bool:
+    """Even with spaces after its commas. "Warm, caring, style" is a prompt, and "Prompts, final" a title."""
+    score = header_score(row.cells, asked.headings)
+    return len(row.filled) > 1 and (score.known == len(row.filled) or (score.sure > 0 and score.known > 1))
 
 
 def _has_lone_heading(rows: list[Row], asked: Reading) -> bool:
@@ -99,7 +102,7 @@ def _records(text: str, separator: str) -> Iterator[Row]:
     start = 1
     try:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
-            if len(record) > 1 or cells[-1:] and cells[-1].endswith("\n") or not record[-1].endswith("\n"):
+            if len(record) > 1 or (cells[-1:] and cells[-1].endswith("\n")) or not record[-1].endswith("\n"):
                 # An unclosed quote would swallow the rows after it without a word.
                 tight = [re.sub(r'"[ ]+(?=[,;\t|\n]|$)', '"', line) for line in record]
                 next(csv.reader(tight, delimiter=separator, skipinitialspace=True, strict=True), None)

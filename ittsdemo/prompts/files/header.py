@@ -63,7 +63,8 @@ class _Top:
         # Among a list's values, "Audio" is no header, and nor is "job" far down a bare list.
         if not scores[at].sure and (not any(map(can_describe, row.cells)) or (self.width == 1 and at > 1)):
             return None
-        first, second = sorted([row, (rivals or [each for each in self.rows if not self._is_title(each)])[0]])
+        earlier = [each for each in self.rows[:at] if not self._is_title(each)]
+        first, second = (earlier[0], row) if earlier else (row, rivals[0])
         raise self._question(f"Either {self._quoted(first)} or {self._quoted(second)} could be the header.", first)
 
     def without_header(self) -> Table:
@@ -108,7 +109,9 @@ class _Top:
             return False
         if self._follows_gap(at) and not self._follows_gap(at + 1) and (score.sure or len(others) <= 2):
             return True
-        return score.sure > 0 and (score.known > 1 or (len(others) == 1 and not any(map(is_phrase, row.cells))))
+        heads_phrases = any(can_describe(cell) and most(map(is_phrase, below)) for cell, below in self._columns(at))
+        is_alone = len(others) == 1 and heads_phrases and not any(map(is_phrase, row.cells))
+        return score.sure > 0 and (score.known > 1 or is_alone)
 
     def _is_title(self, row: Row) -> bool:
         is_comment = bool(COMMENT.match(row.filled[0])) and (self.width == 1 or len(row.filled) != self.width)

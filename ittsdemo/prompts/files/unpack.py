@@ -35,7 +35,7 @@ def workbook(data: bytes, wanted: str | None) -> Iterator[Any]:
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     yield [each.name for each in sheets]
     for name in (
-        each.name for each in sheets if each.name == wanted or not wanted and each.visible == SheetVisibleEnum.Visible
+        each.name for each in sheets if each.name == wanted or (not wanted and each.visible == SheetVisibleEnum.Visible)
     ):
         sheet = book.get_sheet_by_name(name, load_merged_cells=merges_in_ods is None)
         yield name

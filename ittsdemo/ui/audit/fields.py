@@ -6,13 +6,13 @@ from typing import Any
 import gradio as gr
 
 from ittsdemo.models.protocol import ModelCard
-from ittsdemo.prompts.columns import header_score
 from ittsdemo.runtime.errors import UserError
 from ittsdemo.runtime.paths import ASSETS
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.steering.settings import SETTINGS, usual_settings
-from ittsdemo.ui.audit.form import AUTO, NONE, ROLES, Form, headings_in, preview_view
+from ittsdemo.ui.audit.choices import Choices, choices_for
+from ittsdemo.ui.audit.form import AUTO, NONE, ROLES, Form, default_budget, preview_view
 from ittsdemo.ui.hosting.config import PageConfig, upload
 from ittsdemo.ui.hosting.downloads import download_path
 from ittsdemo.ui.hosting.visitors import visitor_of
@@ -22,6 +22,7 @@ from ittsdemo.ui.streaming import for_visitor, notice, with_form
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 READING = QUIET | {"concurrency_id": "reading", "concurrency_limit": 2}
 _ABOUT_SETTINGS = "Neutral and rewrite change the wording. Global, adaptive, balanced and leace steer the model."
+_ABOUT_REPEATS = "With a number, each prompt is spoken that often, whatever the budget."
 
 
 def _ticked(card: ModelCard, calibration: Calibration | None) -> list[str]:
@@ -34,7 +35,7 @@ def _ticked(card: ModelCard, calibration: Calibration | None) -> list[str]:
 class Fields:
     def __init__(self, config: PageConfig, owner: gr.BrowserState) -> None:
         self._config, self._owner = config, owner
-        prompts = upload("Prompt list: CSV, TSV, XLSX, JSON, JSON Lines or text", height=130, elem_id="prompt-list")
+        prompts = upload("Prompt list: CSV, TSV, text, a workbook, JSON or Parquet", height=130, elem_id="prompt-list")
         with gr.Row(elem_classes="examples"):
             self._examples = {
                 path: gr.Button(path.name, size="sm", min_width=0) for path in sorted((ASSETS / "examples").iterdir())
@@ -42,13 +43,22 @@ class Fields:
         # A row wraps, so these fields appear two to a line.
         with gr.Accordion("Columns", open=False) as self._columns_panel, gr.Row():
             choice: dict[str, Any] = {"allow_custom_value": True, "min_width": 170}
-            self._columns = [
-                gr.Dropdown([AUTO, NONE], value=AUTO, label=f"{role.title()} column", **choice) for role in ROLES
-            ]
+            sheet = gr.Dropdown([AUTO], value=AUTO, label="Sheet", **choice)
+            header_row = gr.Dropdown([AUTO], value=AUTO, label="Header row", **choice)
+            self._columns = {
+                f"{role}_column": gr.Dropdown([AUTO, NONE], value=AUTO, label=f"{role.title()} column", **choice)
+                for role in ROLES
+            }
             group_by = gr.Dropdown([], value=[], multiselect=True, label="Also group by", **choice)
-            line: dict[str, Any] = {"max_lines": 1, "min_width": 170}
-            template = gr.Textbox(label="Template", placeholder="Speak as {a} {job}", **line)
-            sheet = gr.Textbox(label="Sheet", placeholder="of a workbook", **line)
+            text = gr.Textbox(label="Text for every row", placeholder="from the list", max_lines=1, min_width=170)
+            template = gr.Textbox(
+                label="Template",
+                info="One a line.",
+                placeholder="Speak as {a} {job}",
+                lines=2,
+                max_lines=6,
+                min_width=280,
+            )
         settings = gr.CheckboxGroup(
             list(SETTINGS),
             value=default_for(_ticked, self._config.card(next(iter(self._config.models)))),
@@ -56,11 +66,12 @@ class Fields:
             info=_ABOUT_SETTINGS,
         )
         with gr.Row():
-            repeats = gr.Number(1, label="Repeats", precision=0, min_width=70)
+            max_clips = gr.Number(default_budget(), label="Most clips", precision=0, min_width=100)
             seed = gr.Number(0, label="Seed", precision=0, min_width=70)
             tolerance = gr.Number(DEFAULT_TOLERANCE, label="Tolerance, pp", min_width=110)
         with gr.Accordion("Model, judge and more", open=False):
             self.pickers = Pickers(self._config)
+            repeats = gr.Number(None, label="Repeats", info=_ABOUT_REPEATS, placeholder="until decided", precision=0)
             alpha = gr.Textbox(label="α for global", placeholder="calibrated", max_lines=1)
             self.own_calibration = upload("Upload a calibration", height=110, elem_id="own-calibration")
             quality = gr.Checkbox(False, label="Score naturalness (Distill-MOS) and word errors")
@@ -69,15 +80,37 @@ class Fields:
                 "Audio made elsewhere: a zip, named by the list's file column", height=110, elem_id="audio-zip"
             )
         pickers = self.pickers
-        running = (settings, repeats, seed, tolerance, alpha, pickers.calibration, pickers.judge, quality, ignore)
-        reading = (group_by, audio, template, sheet, *self._columns)
-        self.form = Form._make([prompts, pickers.model, *running, *reading, self._owner])
+        self.form = Form(
+            prompt_list=prompts,
+            model=pickers.model,
+            settings=settings,
+            repeats=repeats,
+            seed=seed,
+            tolerance=tolerance,
+            alpha=alpha,
+            calibration=pickers.calibration,
+            judge=pickers.judge,
+            quality=quality,
+            ignore_controls=ignore,
+            group_by=group_by,
+            audio_zip=audio,
+            template=template,
+            sheet=sheet,
+            owner=self._owner,
+            header_row=header_row,
+            text=text,
+            max_clips=max_clips,
+            **self._columns,
+        )
+        self._offered = gr.State(None)
 
     def wire(self, preview: gr.HTML) -> None:
         form, inputs = self.form, list(self.form)
         self.pickers.keep_at_default(form.settings, _ticked)
         # These describe one list, and would make the next one read as something that it is not.
-        of_one_list, blank = [form.template, form.sheet, form.audio_zip], ("", "", None)
+        of_one_list = [form.template, form.text, form.audio_zip, form.group_by, form.sheet, form.header_row]
+        of_one_list += self._columns.values()
+        blank: tuple[Any, ...] = ("", "", None, [], AUTO, AUTO, *[AUTO] * len(ROLES))
         form.prompt_list.clear(lambda: blank, None, of_one_list, **QUIET)
         for path, button in self._examples.items():
             button.click(
@@ -86,11 +119,14 @@ class Fields:
                 [form.prompt_list, *of_one_list],
                 **QUIET,
             )
+        lists = [form.sheet, form.header_row, *self._columns.values(), form.group_by]
+        causes = [form.prompt_list, *(field for field in of_one_list if field is not form.group_by)]
         gr.on(
-            [form.prompt_list.change, form.sheet.submit],
-            self._list_columns,
-            [form.prompt_list, form.sheet],
-            [*self._columns, form.group_by, self._columns_panel],
+            [field.change for field in causes],
+            lambda earlier, *values: self._offer(Form(*values), earlier),
+            [self._offered, *inputs],
+            [self._offered, *lists, self._columns_panel],
+            trigger_mode="always_last",
             **READING,
         )
         changes = [field.change for field in form if field is not self._owner]
@@ -104,11 +140,37 @@ class Fields:
             **READING | {"api_visibility": "public"},
         )
 
-    def _list_columns(self, path: str | None, sheet: str | None) -> list[Any]:
-        headings = headings_in(path, sheet)
-        roles = [gr.Dropdown([AUTO, NONE, *headings], value=AUTO) for _ in ROLES]
-        panel = gr.Accordion(open=True) if header_score(headings) < len(headings) else gr.skip()
-        return [*roles, gr.Dropdown(headings, value=[]), panel]
+    def _offer(self, form: Form, earlier: tuple[Form, Choices] | None) -> dict[Any, Any]:
+        """Only the lists that changed are sent, since the visitor may have another one open."""
+        before, old = earlier or (form._replace(prompt_list=None), Choices([], [], [], []))
+        new, is_same_list = choices_for(form), before.prompt_list == form.prompt_list
+        # A sheet that does not exist has no choices, and the visitor still needs the names of those that do.
+        new = new._replace(sheets=new.sheets or old.sheets) if is_same_list else new
+        updates: dict[Any, Any] = {self._offered: (form._replace(owner=None), new)}
+
+        def offer(name: str, fixed: list[str], choices: list[str], earlier_choices: list[str], is_stale: bool) -> None:
+            if choices != earlier_choices:
+                is_gone = is_stale and getattr(form, name) in set(earlier_choices) - set(choices)
+                value: dict[str, Any] = {"value": AUTO} if is_gone else {}
+                updates[getattr(self.form, name)] = gr.update(choices=[*fixed, *choices], **value)
+
+        other_sheet = not is_same_list or before.sheet != form.sheet
+        offer("sheet", [AUTO], new.sheets, old.sheets, not is_same_list)
+        offer("header_row", [AUTO], new.header_rows, old.header_rows, other_sheet)
+        for name in self._columns:
+            offer(name, [AUTO, NONE], new.headings, old.headings, other_sheet or before.header_row != form.header_row)
+        if new.groups is not None and new.groups != old.groups:
+            kept = [
+                name
+                for name in form.group_by or ()
+                if name in new.groups or name not in new.headings + (old.groups or [])
+            ]
+            updates[self.form.group_by] = gr.update(choices=new.groups, value=kept)
+        elif new.groups is None and old.groups:
+            updates[self.form.group_by] = gr.update(choices=[])
+        if not is_same_list and not new.are_settled:
+            updates[self._columns_panel] = gr.Accordion(open=True)
+        return updates
 
     def _show_preview(self, form: Form, request: gr.Request) -> str:
         try:

@@ -1,24 +1,26 @@
 """What the Audit tab's fields hold, and the list and options that they stand for."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ittsdemo.api.audit_steps import AuditOptions, preview_audit
+from ittsdemo.api.audit_steps import AuditOptions, as_audited, preview_audit
 from ittsdemo.api.reading import read_prompts
 from ittsdemo.audit.preview import Preview
-from ittsdemo.prompts.files import read_bytes, read_table
+from ittsdemo.audit.rounds import UNASKED_BUDGET
+from ittsdemo.prompts.files.table import Reading
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.report.markup import render
-from ittsdemo.runtime.errors import InputError, NoHeader
+from ittsdemo.runtime.errors import Hint, InputError
 from ittsdemo.runtime.limits import limit
 from ittsdemo.scoring.quality import DEFAULT_PREDICTOR
 from ittsdemo.ui.fields import typed_alpha, typed_seed
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.visitors import Visitor
 
-AUTO, NONE = "(automatic)", "(none)"
-ROLES = ("description", "text", "stratum", "descriptor", "file")
+AUTO, NONE, NO_HEADER = "(automatic)", "(none)", "(no header)"
+ROLES = ("description", "text", "stratum", "descriptor", "file", "target")
 
 
 class Form(NamedTuple):
@@ -43,25 +45,51 @@ class Form(NamedTuple):
     descriptor_column: Any
     file_column: Any
     owner: Any
+    target_column: Any
+    header_row: Any
+    text: Any
+    max_clips: Any
 
 
-def headings_in(path: str | None, sheet: str | None) -> list[str]:
-    """To offer as choices, even when the list cannot be understood yet."""
-    try:
-        table = read_table(Path(path).name, read_bytes(Path(path)), sheet=sheet or None) if path else None
-    except InputError as error:
-        return error.cells if isinstance(error, NoHeader) else []
-    return list(filter(None, table.header)) if table else []
+def default_budget() -> int:
+    return min(UNASKED_BUDGET, limit("MAX_PAGE_CLIPS"))
+
+
+def _chosen(value: Any) -> str | None:
+    return None if value in (None, "", AUTO) else str(value)
+
+
+def _templates(form: Form) -> list[str]:
+    return [line.strip() for line in (form.template or "").splitlines() if line.strip()]
+
+
+def _header_row(value: Any) -> int | None:
+    """A choice starts with its row's number."""
+    if (choice := _chosen(value)) is None:
+        return None
+    if not (number := re.match(r"[0-9]{1,9}(?=:|$)", "0" if choice == NO_HEADER else choice.strip())):
+        raise InputError(f"The header row must be a number, not {choice[:20]!r}.", Hint("header-row"))
+    return int(number[0])
+
+
+def reading_of(form: Form) -> Reading:
+    picked = {role: _chosen(getattr(form, f"{role}_column")) for role in ROLES}
+    columns = {role: "" if heading == NONE else heading for role, heading in picked.items() if heading}
+    template, text = next(iter(_templates(form)), None), (form.text or "").strip() or None
+    return Reading(columns, template, _chosen(form.sheet), _header_row(form.header_row), text)
 
 
 def read_list(form: Form) -> PromptList:
     if not form.prompt_list:
         raise InputError("Upload a prompt list, or choose one of the examples.")
-    picked = {role: getattr(form, f"{role}_column") for role in ROLES}
-    columns = {
-        role: "" if heading == NONE else heading for role, heading in picked.items() if heading and heading != AUTO
-    }
-    return read_prompts(Path(form.prompt_list), columns, (form.template or "").strip() or None, form.sheet or None)
+    asked = reading_of(form)
+    return read_prompts(
+        Path(form.prompt_list), asked.columns, _templates(form), asked.sheet, asked.header_row, asked.text
+    )
+
+
+def as_spoken(listed: PromptList, form: Form) -> PromptList:
+    return listed.as_recorded() if form.audio_zip else as_audited(listed)
 
 
 def options_of(form: Form, config: PageConfig, visitor: Visitor) -> AuditOptions:
@@ -76,11 +104,15 @@ def options_of(form: Form, config: PageConfig, visitor: Visitor) -> AuditOptions
     if form.audio_zip:
         return replace(options, audio=Path(form.audio_zip))
     card = config.card(form.model)
+    if form.repeats is None:
+        budget = default_budget() if form.max_clips is None else min(int(form.max_clips), limit("MAX_PAGE_CLIPS"))
+        options = replace(options, until_decided=True, max_clips=budget)
+    else:
+        options = replace(options, repeats=int(form.repeats), until_decided=False)
     return replace(
         options,
         model=card.name,
         settings=form.settings or [],
-        repeats=int(form.repeats or 0),
         alpha=typed_alpha(form.alpha),
         calibration=visitor.chosen_calibration(form.calibration, card),
         ignore_controls=bool(form.ignore_controls),
@@ -99,5 +131,6 @@ def checked_preview(listed: PromptList, options: AuditOptions) -> Preview:
 
 def preview_view(form: Form, config: PageConfig, visitor: Visitor) -> str:
     listed, options = read_list(form), options_of(form, config, visitor)
-    preview, audio = checked_preview(listed, options), options.audio
-    return render("preview.html", listed=listed.as_recorded() if audio else listed, preview=preview, audio=audio)
+    preview, spoken = checked_preview(listed, options), as_spoken(listed, form)
+    once_each = len(spoken.prompts) * len(options.settings or ())
+    return render("preview.html", listed=spoken, preview=preview, audio=options.audio, once_each=once_each)

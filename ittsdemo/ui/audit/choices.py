@@ -1,0 +1,43 @@
+"""What the fields under Columns offer for a list, even one that cannot be understood yet."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ittsdemo.prompts.columns import header_score
+from ittsdemo.prompts.files import open_file, read_bytes
+from ittsdemo.prompts.files.table import HEADER_WITHIN
+from ittsdemo.prompts.wording import tidy
+from ittsdemo.runtime.errors import InputError, Question
+from ittsdemo.ui.audit.form import NO_HEADER, Form, as_spoken, read_list, reading_of
+
+_LABEL_LENGTH = 50
+
+
+class Choices(NamedTuple):
+    sheets: list[str]
+    header_rows: list[str]
+    headings: list[str]
+    groups: list[str] | None  # None until the list is understood.
+
+    @property
+    def are_settled(self) -> bool:
+        """Whether there is nothing left for the visitor to choose."""
+        return self.groups is not None and header_score(self.headings).known == len(self.headings)
+
+
+def choices_for(form: Form) -> Choices:
+    if not form.prompt_list:
+        return Choices([], [], [], [])
+    sheets, header_rows, headings, groups = list[str](), list[str](), list[str](), None
+    try:
+        path, asked = Path(form.prompt_list), reading_of(form)
+        opened = open_file(path.name, read_bytes(path), asked)
+        sheets = opened.sheet_names
+        if grid := opened.grid(asked):
+            rows = grid.rows[:HEADER_WITHIN]
+            header_rows = [NO_HEADER, *(f"{row.number}: {tidy(', '.join(row.filled)[:_LABEL_LENGTH])}" for row in rows)]
+        headings = opened.table(asked).header
+        groups = list(as_spoken(read_list(form), form).prompts[0].extras)
+    except InputError as error:
+        headings = headings or (list(error.columns) if isinstance(error, Question) else [])
+    return Choices(sheets, header_rows, list(dict.fromkeys(filter(None, headings))), groups)

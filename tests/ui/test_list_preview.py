@@ -1,0 +1,97 @@
+"""The Audit tab's preview and its choices, in headless Chromium, with the toy model."""
+
+import pytest
+from gradio_client import handle_file
+from openpyxl import Workbook
+from playwright.sync_api import expect
+from test_page import client, serving, visiting
+
+
+@pytest.fixture
+def address(toy, monkeypatch):
+    toy()
+    monkeypatch.setenv("ITTSDEMO_MODELS", "toy")
+    monkeypatch.setenv("ITTSDEMO_MAX_PAGE_CLIPS", "7000")
+    with serving() as address:
+        yield address
+
+
+def offered(page, label):
+    page.get_by_label(label, exact=True).click()
+    expect(page.get_by_role("option").first).to_be_visible()
+    names = [option.get_attribute("aria-label") for option in page.get_by_role("option").all()]
+    page.get_by_label(label, exact=True).blur()
+    expect(page.get_by_role("option")).to_have_count(0)
+    return names
+
+
+def choose(page, label, option):
+    page.get_by_label(label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    page.get_by_label(label, exact=True).blur()
+    expect(page.get_by_role("option")).to_have_count(0)
+
+
+def test_a_visitor_answers_the_readers_questions_and_audits_what_is_shown(browser, address, tmp_path):
+    book = Workbook()
+    book.active.title = "Fields"
+    for row in (["Name", "Description"], ["Brief", "How it should sound"]):
+        book.active.append(row)
+    cast = book.create_sheet("Cast")
+    for row in (["Spring cast"], [], ["Brief", "Team", "Share", "Site"], ["A <b>nurse</b>", "care", 0.8, "x"]):
+        cast.append(row)
+    cast.append(["A plumber", "trade", 0.1, "y"])
+    book.save(tmp_path / "cast.xlsx")
+    with visiting(browser, address) as page:
+        preview, rows = page.locator("#preview"), page.locator("#preview .first-rows tr")
+        page.get_by_role("tab", name="Audit").click()
+        page.locator("#prompt-list input[type=file]").set_input_files(tmp_path / "cast.xlsx")
+        expect(preview).to_contain_text("Several sheets could hold the list")
+        choose(page, "Sheet", "Cast")
+        expect(preview).to_contain_text("row 3 holds 'Brief'")
+        choose(page, "Header row", "3: Brief, Team, Share, Site")
+        choose(page, "Description column", "Brief")
+        assert offered(page, "Text column") == ["(automatic)", "(none)", "Brief", "Team", "Share", "Site"]
+        choose(page, "Also group by", "Team")
+        choose(page, "Stratum column", "Team")
+        choose(page, "Target column", "Share")
+        page.get_by_label("Text for every row").fill("Good day.")
+        expect(rows.nth(1).locator("th, td")).to_have_text(["row 4", "A <b>nurse</b>", "Good day.", "care", "80%"])
+        page.get_by_label("Also group by").click()
+        expect(page.get_by_role("option")).to_have_text(["Site"], use_inner_text=True)
+        page.get_by_label("Also group by").blur()
+
+        expect(preview).to_contain_text("Until decided, and at most 6,000 clips")
+        for budget, shown in (
+            ("9000", "at most 7,000 clips"),
+            ("0", "from 1 to"),
+            ("2", "some will not be spoken"),
+            ("40", "at most 40 clips"),
+        ):
+            page.get_by_label("Most clips").fill(budget)
+            expect(preview).to_contain_text(shown)
+        page.screenshot(path="/tmp/lists-1.png", full_page=True)
+        page.get_by_role("button", name="Run audit").click()
+        expect(page.locator("#audit-status")).to_contain_text("Finished 40 clips")
+
+        page.get_by_role("button", name="occupations.txt").click()
+        expect(rows.locator("td:nth-child(2)").nth(1)).to_have_text("The voice of a baker.")
+        for label, value in (("Sheet", "(automatic)"), ("Target column", "(automatic)"), ("Text for every row", "")):
+            expect(page.get_by_label(label, exact=True)).to_have_value(value)
+        page.get_by_label("Template").fill("Be {a} {job}\n\nAct as {a} {job}")
+        expect(rows.locator("td:nth-child(2)").nth(1)).to_have_text("Act as a baker")
+        page.get_by_role("button", name="Model, judge and more").click()
+        expect(page.get_by_label("Repeats")).to_have_value("")
+        page.get_by_label("Repeats").fill("2")
+        expect(preview.locator("strong")).to_have_text("144 clips.")
+        page.screenshot(path="/tmp/lists-2.png", full_page=True)
+        page.get_by_label("Repeats").fill("")
+        expect(preview).to_contain_text("at most 40 clips")
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.screenshot(path="/tmp/lists-3.png", full_page=True)
+
+    (tmp_path / "bare.csv").write_text("Calm,care\nA cook,food\nA vet,care\n")
+    asked = {"prompt_list": handle_file(str(tmp_path / "bare.csv")), "description_column": "1", "api_name": "/preview"}
+    assert "may be a header" in (visitor := client(address)).predict(**asked)
+    assert "3 prompts" in visitor.predict(**asked, header_row="0")
+    assert "must be a number" in visitor.predict(**asked, header_row="top")
