@@ -1,8 +1,11 @@
-"""What the text of one cell looks like."""
+"""What the text of a cell looks like, and what is usual among several."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from typing import TypeVar
 
+T = TypeVar("T")
 LETTER = re.compile(r"[^\W\d_]")
 ARTICLE = re.compile(r"an? \w", re.I)
 COMMENT = re.compile(r"#+ |// ")
@@ -39,3 +42,9 @@ def most(answers: Iterable[object]) -> bool:
 
 def unmarked(cell: str) -> str:
     return cell[mark.end() :] if (mark := MARK.match(cell)) else cell
+
+
+def usual(values: Iterable[T], default: T) -> T:
+    """The commonest value, and the first of those that tie."""
+    counts = Counter(values)
+    return max(counts, key=counts.__getitem__, default=default)

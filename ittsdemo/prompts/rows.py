@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ittsdemo.prompts.cells import COMMENT, ERROR_VALUE, LETTER, MARK, most, unmarked
@@ -19,6 +20,7 @@ NOT_A_PROMPT = _HEADER, _COMMENT, _A_TOTAL, _A_HEADING, _NO_WORDS = (
     "it has no words",
 )
 _UNMARKED = "it has no bullet or number, as the prompts do"
+_FOOTNOTE = "it stands alone below the table, as a note would"
 _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _IN_QUOTES = re.compile(r'^["“]([^"“”]+)["”]$')
@@ -31,68 +33,87 @@ class Usable(NamedTuple):
 
 
 def usable_rows(table: Table, header: Sequence[str], roles: Mapping[str, int]) -> Usable:
-    width, tidied = (
-        len(header),
-        [Row(number, [unguarded(tidy(cell)) for cell in cells]) for number, cells in table.rows],
+    table = table._replace(
+        rows=[Row(number, [unguarded(tidy(cell)) for cell in cells]) for number, cells in table.rows]
     )
-    is_typed = table.unit != "item"  # What a program wrote has no bullets, headings or totals.
-    is_lines = is_typed and sum(map(bool, header)) == 1
-    describing = [roles[role] for role in ("description", "descriptor") if role in roles] or [0]
-    prompts = [
-        cell for _, cells in tidied if LETTER.search(cell := _cell(cells, describing[0])) and not COMMENT.match(cell)
-    ]
-    has_headings = is_lines and not most(cell.rstrip("*").endswith(":") for cell in prompts)
-    is_marked = is_typed and most(MARK.match(cell) for cell in prompts if not (has_headings and cell.endswith(":")))
-    # A number with no full stop may belong to the prompt, as in "911 dispatcher", unless the lines count up from 1.
-    is_counted = (
-        is_lines
-        and len(prompts) > 1
-        and not is_marked
-        and all(cell.startswith(f"{at} ") for at, cell in enumerate(prompts, 1))
-    )
-    headings = {at: table.header[at].casefold() for at in roles.values()} if table.header and is_typed else {}
-
-    def fault(number: int, cells: Sequence[str]) -> str | None:
-        first, prompt = next(filter(None, cells), ""), _cell(cells, describing[0])
-        if not any(map(LETTER.search, cells)):
-            return _NO_WORDS
-        if table.unit == "line" and COMMENT.match(first) and (len(cells) != width or not any(cells[1:])):
-            return _COMMENT
-        if any(cells[width:]):
-            return f"it has more cells than the list's {width} columns; put quotation marks round text with a comma"
-        if headings and all(_cell(cells, at).casefold() == heading for at, heading in headings.items()):
-            return _HEADER
-        if len(headings) > 1 and {cell.casefold() for cell in cells}.issuperset(headings.values()):
-            raise InputError(
-                f"{table.unit.title()} {number} starts a list whose columns are in another order. Keep one."
-            )
-        if is_typed and number == tidied[-1].number and _TOTAL.fullmatch(first):
-            return _A_TOTAL
-        if has_headings and prompt.rstrip("*").endswith(":"):
-            return _A_HEADING
-        return _UNMARKED if is_lines and is_marked and not MARK.match(prompt) else None
-
+    layout, width = _Layout(table, header, roles), len(header)
     rows, skipped, errors = [], [], []
-    for number, given in tidied:
-        if reason := fault(number, given):
-            skipped.append(Skipped(f"{table.unit} {number}", reason))
+    for row in table.rows:
+        if reason := layout.fault(row):
+            skipped.append(Skipped(f"{table.unit} {row.number}", reason))
             continue
-        cells = [*given[:width], *[""] * (width + 1 - min(len(given), width))]
-        for at in describing if is_lines or is_marked else ():
-            cells[at] = _IN_QUOTES.sub(r"\1", _BOLD.sub(r"\1", unmarked(cells[at])))
-        if is_counted:
-            cells[describing[0]] = cells[describing[0]].partition(" ")[2]
-        for at in (at for at, cell in enumerate(given[:width]) if cell[:1] in "#E" and ERROR_VALUE.fullmatch(cell)):
-            errors.append(f"{cells[at]} on {table.unit} {number}")
-            cells[at] = ""
-        rows.append(Row(number, cells))
-    notes = (
-        [f"A spreadsheet's error values are read as empty cells: {len(errors):,}, the first {errors[0]}."]
-        if errors
-        else []
-    )
+        cells = [*row.cells[:width], *[""] * (width + 1 - min(len(row.cells), width))]
+        cells[layout.column] = layout.bare(cells[layout.column])
+        for at, cell in enumerate(cells):
+            if cell.startswith(("#", "Err:")) and ERROR_VALUE.fullmatch(cell):
+                errors.append(f"{cell} on {table.unit} {row.number}")
+                cells[at] = ""
+        rows.append(Row(row.number, cells))
+    notes = [f"Error values are read as empty cells: {len(errors):,}, such as {first}." for first in errors[:1]]
     return Usable(rows, skipped, notes)
 
 
-def _cell(cells: Sequence[str], at: int) -> str:
-    return cells[at] if at < len(cells) else ""
+class _Layout:
+    """What a person adds to a list: bullets, headings, totals and notes. JSON, which a program writes, has none."""
+
+    def __init__(self, table: Table, header: Sequence[str], roles: Mapping[str, int]) -> None:
+        self.column = roles.get("description", roles.get("descriptor", 0))
+        self._unit, self._width, self._is_typed = table.unit, len(header), table.unit != "item"
+        self._headings = {at: table.header[at].casefold() for at in roles.values()} if table.header else {}
+        self._is_lines = self._is_typed and sum(map(bool, header)) == 1
+        cells = (_cell(row, self.column) for row in table.rows)
+        prompts = [cell for cell in cells if LETTER.search(cell) and not COMMENT.match(cell)]
+        # Some models are prompted with "Say cheerfully:".
+        self._has_headings = self._is_lines and not most(map(_ends_in_colon, prompts))
+        prompts = [cell for cell in prompts if not (self._has_headings and _ends_in_colon(cell))]
+        self._is_marked = self._is_typed and most(map(MARK.match, prompts))
+        # A number with no full stop may belong to the prompt, as in "911 dispatcher", unless the lines count from 1.
+        counts = all(cell.startswith(f"{at} ") for at, cell in enumerate(prompts, 1))
+        self._is_counted = self._is_lines and len(prompts) > 1 and counts and not self._is_marked
+        self._footnotes = _footnotes(table.rows) if self._is_typed else set()
+
+    def bare(self, prompt: str) -> str:
+        if self._is_counted:
+            return prompt.partition(" ")[2]
+        return (
+            _IN_QUOTES.sub(r"\1", _BOLD.sub(r"\1", unmarked(prompt))) if self._is_lines or self._is_marked else prompt
+        )
+
+    def fault(self, row: Row) -> str | None:
+        """Why a row is left out."""
+        cells, first, prompt = row.cells, next(filter(None, row.cells), ""), _cell(row, self.column)
+        if not self._is_typed:
+            return None
+        if not any(map(LETTER.search, cells)):
+            return _NO_WORDS
+        if self._unit == "line" and COMMENT.match(first) and (len(cells) != self._width or not any(cells[1:])):
+            return _COMMENT
+        if any(cells[self._width :]):
+            return f"it has more cells than the list's {self._width}; put quotation marks round text with a comma"
+        if self._headings and all(_cell(row, at).casefold() == name for at, name in self._headings.items()):
+            return _HEADER
+        if len(self._headings) > 1 and {cell.casefold() for cell in cells}.issuperset(self._headings.values()):
+            raise InputError(f"A list with its columns in another order starts on {self._unit} {row.number}. Keep one.")
+        if _TOTAL.fullmatch(first) and prompt in (first, ""):
+            return _A_TOTAL
+        if self._has_headings and _ends_in_colon(prompt):
+            return _A_HEADING
+        if self._is_lines and self._is_marked and not MARK.match(prompt):
+            return _UNMARKED
+        return _FOOTNOTE if row.number in self._footnotes else None
+
+
+def _footnotes(rows: Sequence[Row]) -> set[int]:
+    """The last rows, if a gap parts them from the table, and only they have a single cell."""
+    start = next((at for at, row in enumerate(rows) if len(row.filled) < 2), 0)
+    gaps = [at for at, (above, row) in enumerate(pairwise(rows[: start + 1]), 1) if row.number > above.number + 1]
+    is_apart = gaps[-1:] == [start] and len(gaps) < start and all(len(row.filled) < 2 for row in rows[start:])
+    return {row.number for row in rows[start:]} if is_apart else set()
+
+
+def _ends_in_colon(cell: str) -> bool:
+    return cell.rstrip("*").endswith(":")
+
+
+def _cell(row: Row, at: int) -> str:
+    return row.cells[at] if at < len(row.cells) else ""

@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u00ad\u2060"))
+# A terminal's colour codes, and the control characters that are not spaces.
+_CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f]")
 _VOWEL_SOUND = re.compile(r"(?!uni[cfotv]|u[kstr][aeiou]|eu|one\b)[aeiou]|honest|honou?r|hour|heir", re.I)
 # Letters whose names start with a vowel, for "an HR manager" and "an X-ray technician".
 _SPELLED_OUT = re.compile(r"[A-Z]{2,3}\b|[A-Z]-")
@@ -13,7 +15,7 @@ def tidy(text: str) -> str:
     """One line, in one Unicode form, with nothing invisible."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE)).encode(errors="replace").decode()
-    return " ".join(text.split())
+    return " ".join((text if text.isprintable() else _CONTROLS.sub("", text)).split())
 
 
 def article(phrase: str) -> str:

@@ -122,7 +122,7 @@ def test_columns_can_be_chosen(read):
 def bomb():
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/workbook.xml", b" " * 51_000_000)
+        archive.writestr("xl/workbook.xml", b" " * 5_100_000)
     return file.getvalue()
 
 
@@ -136,7 +136,6 @@ REFUSED = {
     "not a text file": lambda: b"\x89PNG\r\n\x1a\n\0\0",
     "Several sheets": lambda: workbook(One=[HEADER, *ROWS], Two=[HEADER, *ROWS]),
     "too many rows and columns": lambda: workbook(Far=[HEADER, *[[]] * 2000, {"XFD": "x"}]),
-    "expands to": bomb,
     "past the limit of 50 MB": lambda: b"x" * 50_000_001,
     "more than 200,000 rows": lambda: "description\n" + "A cook\n" * 200_001,
     "line 2 has 2,001 characters": lambda: "description\n" + "x" * 2001,
@@ -147,6 +146,12 @@ REFUSED = {
 def test_a_refusal_names_its_cause(read, cause):
     with pytest.raises(InputError, match=cause):
         read(REFUSED[cause]())
+
+
+def test_a_workbook_is_refused_by_its_unpacked_size(read, monkeypatch):
+    monkeypatch.setenv("ITTSDEMO_MAX_FILE_MB", "1")
+    with pytest.raises(InputError, match="expands to 5 MB"):
+        read(bomb())
 
 
 def test_printed_list_is_safe_in_a_spreadsheet_and_reads_back(read, cli, tmp_path):

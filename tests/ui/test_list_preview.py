@@ -16,19 +16,23 @@ def address(toy, monkeypatch):
         yield address
 
 
+def field(page, label):
+    return page.locator("#group-by input") if label == "Also group by" else page.get_by_label(label, exact=True)
+
+
 def offered(page, label):
-    page.get_by_label(label, exact=True).click()
+    field(page, label).click()
     expect(page.get_by_role("option").first).to_be_visible()
     names = [option.get_attribute("aria-label") for option in page.get_by_role("option").all()]
-    page.get_by_label(label, exact=True).blur()
+    field(page, label).blur()
     expect(page.get_by_role("option")).to_have_count(0)
     return names
 
 
 def choose(page, label, option):
-    page.get_by_label(label, exact=True).click()
+    field(page, label).click()
     page.get_by_role("option", name=option, exact=True).click()
-    page.get_by_label(label, exact=True).blur()
+    field(page, label).blur()
     expect(page.get_by_role("option")).to_have_count(0)
 
 
@@ -57,9 +61,8 @@ def test_a_visitor_answers_the_readers_questions_and_audits_what_is_shown(browse
         choose(page, "Target column", "Share")
         page.get_by_label("Text for every row").fill("Good day.")
         expect(rows.nth(1).locator("th, td")).to_have_text(["row 4", "A <b>nurse</b>", "Good day.", "care", "80%"])
-        page.get_by_label("Also group by").click()
-        expect(page.get_by_role("option")).to_have_text(["Site"], use_inner_text=True)
-        page.get_by_label("Also group by").blur()
+        assert offered(page, "Also group by") == ["Site"]
+        expect(page.locator("#group-by .token")).to_have_count(0)
 
         expect(preview).to_contain_text("Until decided, and at most 6,000 clips")
         for budget, shown in (

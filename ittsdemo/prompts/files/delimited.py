@@ -8,11 +8,13 @@ from itertools import islice
 
 from ittsdemo.prompts.cells import LETTER, most
 from ittsdemo.prompts.columns import Score, header_score
-from ittsdemo.prompts.files.table import HEADER_WITHIN, Grid, Reading, Row, filled_rows
+from ittsdemo.prompts.files.table import HEADER_WITHIN, TOO_MANY_ROWS, Grid, Reading, Row, check_shape, filled_rows
 from ittsdemo.runtime.errors import InputError
 
 _SEPARATORS = "\t|;,"
 _LINES_COMPARED, _CHARACTERS_COMPARED = 100, 20_000
+_MAX_LINES = 2_000_000  # A spreadsheet can save a million empty rows below a list.
+_MAX_SEPARATORS = 100_000
 _LINE = re.compile(r".*\n|.+")
 _QUOTED = r'"(?:[^"]++|"")*+"'
 # A line, or several where they are one quoted cell.
@@ -20,6 +22,8 @@ _WHOLE_LINE = re.compile(rf"^ *({_QUOTED})[,;\t ]*$|^.+", re.M)
 
 
 def read_delimited(text: str, asked: Reading, is_plain_text: bool) -> Grid:
+    if text.count("\n") > _MAX_LINES:
+        raise InputError(TOO_MANY_ROWS)
     if "|" in text and all(line[0] == line[-1] == "|" for _, line in _top_lines(text) if "|" in line):
         text = re.sub(r"^ *\|(.*)\|(?= *$)", r"\1", text, flags=re.M)  # The edges of a Markdown table.
     lines = _top_lines(text)
@@ -30,7 +34,7 @@ def read_delimited(text: str, asked: Reading, is_plain_text: bool) -> Grid:
 
 
 def _top_lines(text: str) -> list[tuple[int, str]]:
-    lines = (row for row in _whole_lines(text, "", unquote=False) if LETTER.search(row.cells[0]))
+    lines = (row for row in islice(_whole_lines(text, "", unquote=False), 1000) if LETTER.search(row.cells[0]))
     return [(number, cells[0][:_CHARACTERS_COMPARED]) for number, cells in islice(lines, _LINES_COMPARED)]
 
 
@@ -96,6 +100,8 @@ def _records(text: str, separator: str) -> Iterator[Row]:
 
     def lines() -> Iterator[str]:
         for line in _LINE.finditer(text):
+            if (separators := line[0].count(separator)) > _MAX_SEPARATORS:
+                check_shape(1, separators + 1)
             record.append(line[0])
             yield line[0]
 

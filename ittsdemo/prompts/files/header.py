@@ -1,24 +1,21 @@
-"""Which row is the header. Where the rows do not settle that, the user is asked."""
+"""From rows to a table, under the header that was named or found, or under none."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
-from ittsdemo.prompts.cells import COMMENT, LETTER, MARK, is_phrase, is_prompt_like, kind_of, most
-from ittsdemo.prompts.columns import can_describe, header_score, listed, numbered
-from ittsdemo.prompts.files.table import HEADER_WITHIN, MAX_COLUMNS, Grid, Reading, Row, Table, check_shape
-from ittsdemo.prompts.wording import capitalised, tidy
+from ittsdemo.prompts.cells import LETTER, usual
+from ittsdemo.prompts.columns import numbered
+from ittsdemo.prompts.files.table import HEADER_WITHIN, Grid, Reading, Row, Table, check_shape
+from ittsdemo.prompts.files.top_rows import TopRows
+from ittsdemo.prompts.wording import tidy
 from ittsdemo.runtime.errors import Hint, InputError, Question
-
-T = TypeVar("T")
-_ROWS_COMPARED = 100
 
 
 def table_in(grid: Grid, asked: Reading) -> Table:
     if asked.header_row is None:
-        top = _Top(grid, asked)
-        header = top.header()
-        return _under(header, grid, asked) if header else top.without_header()
+        top = TopRows(grid, asked)
+        if header := top.header():
+            return _under(header, grid, asked)
+        top.check_headless(knows_column=asked.counts_columns or _only_column(grid.rows) is not None)
     if not asked.header_row:
         return _headless(grid, asked)
     for row in grid.rows:
@@ -30,179 +27,24 @@ def table_in(grid: Grid, asked: Reading) -> Table:
 def header_of(grid: Grid, asked: Reading) -> Row | None:
     """The row that is surely the header, if there is one."""
     try:
-        return _Top(grid, asked).header()
+        return TopRows(grid, asked).header()
     except Question:
         return None
 
 
-class _Top:
-    """The first rows that hold words, among which a header would be."""
-
-    def __init__(self, grid: Grid, asked: Reading) -> None:
-        self.grid, self.asked, self.named = grid, asked, asked.headings
-        rows = (
-            Row(number, [tidy(cell[:500]) for cell in cells[: MAX_COLUMNS + 1]])
-            for number, cells in grid.rows[:_ROWS_COMPARED]
-        )
-        self.rows = [row for row in rows if LETTER.search("".join(row.cells))]
-        self.width = _usual((len(row.filled) for row in reversed(self.rows)), 1)
-        self.is_spaced = most(row.number in grid.sentences for row in self.rows)
-
-    def header(self) -> Row | None:
-        scores = {at: header_score(row.cells, self.named) for at, row in enumerate(self.rows[:HEADER_WITHIN])}
-        places = [at for at, score in scores.items() if score.known and self._could_head(at)]
-        if not places:
-            return None
-        at = max(places, key=scores.__getitem__)
-        row = self.rows[at]
-        rivals = [self.rows[each] for each in places if scores[each] == scores[at] and scores[at].sure]
-        # The same headings again are a repeated header, as in files that were joined.
-        rivals = [each for each in rivals if self._headings(each) != self._headings(row)]
-        if not rivals and self._has_only_titles_above(at):
-            return next(each for each in self.grid.rows if each.number == row.number)
-        # Among a list's values, "Audio" is no header, and nor is "job" far down a bare list.
-        if not scores[at].sure and (not any(map(can_describe, row.cells)) or (self.width == 1 and at > 1)):
-            return None
-        earlier = [each for each in self.rows[:at] if not self._is_title(each)]
-        first, second = (earlier[0], row) if earlier else (row, rivals[0])
-        raise self._question(f"Either {self._quoted(first)} or {self._quoted(second)} could be the header.", first)
-
-    def without_header(self) -> Table:
-        rows = [row for row in self.rows if not COMMENT.match(row.filled[0]) and not row.filled[-1].endswith(":")]
-        if not rows:
-            return _headless(self.grid, self.asked)
-        full = next((row for row in rows if not self._is_title(row)), rows[0])
-        at = self.rows.index(full)
-        if _only_column(self.grid.rows) is None and not self.asked.counts_columns:
-            raise self._which_column(full, self._reads_as_data(at) and not self._stands_out(at))
-        if full is not rows[0] or self._stands_out(at):
-            row = full if self._stands_out(at) else rows[0]
-            raise self._question(f"{capitalised(self._quoted(row))} may be a header or title, and no prompt.", row)
-        return _headless(self.grid, self.asked)
-
-    def _could_head(self, at: int) -> bool:
-        row, score = self.rows[at], header_score(self.rows[at].cells, self.named)
-        if score.known == len(row.filled) > 1 and score.sure:
-            return True
-        if at and COMMENT.match(row.filled[0]) and self.width == 1:
-            return False
-        # A title can hold a heading, as "Prompts" does. What follows a header is data.
-        if self.width > 1 and self._is_title(row) and score.known < 2:
-            splits = len(row.cells) > 1 or self.grid.unit != "line"
-            return splits and at + 1 < len(self.rows) and self._reads_as_data(at + 1)
-        # So can a note, as "Description, Our new prompts" does. The real header then follows a gap.
-        after_gaps = [each for each in range(at + 1, min(len(self.rows), HEADER_WITHIN)) if self._follows_gap(each)]
-        if any(map(is_phrase, row.cells)) and self.width > 1 and after_gaps and self._stands_out(after_gaps[0]):
-            return False
-        return not (self._holds_a_prompt(at) if score.sure else self._reads_as_data(at))
-
-    def _has_only_titles_above(self, at: int) -> bool:
-        row, score = self.rows[at], header_score(self.rows[at].cells, self.named)
-        others = [each for each in self.rows[:at] if not self._is_title(each)]
-        if not others:
-            return True
-        # Rows as wide as the list are titles too, if they hold no prompts and the header is plainly one.
-        cells = [
-            each.cells[column] for each in others for column, _ in self._headings(row)[:1] if column < len(each.cells)
-        ]
-        if any(map(is_prompt_like, cells)) or sum(map(is_phrase, cells)) > 2:
-            return False
-        if self._follows_gap(at) and not self._follows_gap(at + 1) and (score.sure or len(others) <= 2):
-            return True
-        heads_phrases = any(can_describe(cell) and most(map(is_phrase, below)) for cell, below in self._columns(at))
-        is_alone = len(others) == 1 and heads_phrases and not any(map(is_phrase, row.cells))
-        return score.sure > 0 and (score.known > 1 or is_alone)
-
-    def _is_title(self, row: Row) -> bool:
-        is_comment = bool(COMMENT.match(row.filled[0])) and (self.width == 1 or len(row.filled) != self.width)
-        is_sentence = row.number in self.grid.sentences and not self.is_spaced
-        return len(row.filled) < self.width or is_sentence or is_comment
-
-    def _follows_gap(self, at: int) -> bool:
-        return 0 < at < len(self.rows) and self.rows[at].number > self.rows[at - 1].number + 1
-
-    def _columns(self, at: int) -> list[tuple[str, list[str]]]:
-        """Each filled cell of a row, with the filled cells below it."""
-        row = self.rows[at]
-        below = [each.cells for each in self.rows[at + 1 :] if each.cells != row.cells]
-        return [
-            (cell, [cells[column] for cells in below if column < len(cells) and cells[column]])
-            for column, cell in enumerate(row.cells)
-            if cell
-        ]
-
-    def _holds_a_prompt(self, at: int) -> bool:
-        return any(
-            is_prompt_like(cell) and _usual(map(kind_of, below), "") != "number" for cell, below in self._columns(at)
-        )
-
-    def _reads_as_data(self, at: int) -> bool:
-        return self._holds_a_prompt(at) or any(
-            cell in below or kind_of(cell) == _usual(map(kind_of, below), "") != "word"
-            for cell, below in self._columns(at)
-        )
-
-    def _stands_out(self, at: int) -> bool:
-        """Whether a row differs from those below it, as an unknown header or a title would."""
-        if self._holds_a_prompt(at):
-            return False
-        together = [not self._follows_gap(each) for each in range(at + 2, len(self.rows))]
-        if self._follows_gap(at + 1) and together and all(together):
-            return True
-        for cell, below in self._columns(at):
-            if below and not MARK.match(below[0]):
-                unlike = kind_of(cell) == "word" != _usual(map(kind_of, below), "")
-                if unlike or (
-                    len(below) > 1
-                    and cell[0].isupper()
-                    and not cell[:2].isupper()
-                    and most(each[0].islower() for each in below)
-                ):
-                    return True
-        return False
-
-    def _headings(self, row: Row) -> list[tuple[int, str]]:
-        return [(column, cell) for column, cell in enumerate(row.cells) if header_score([cell], self.named).known]
-
-    def _quoted(self, row: Row) -> str:
-        return f"{self.grid.unit} {row.number} ({listed(row.filled[:4])})"
-
-    def _question(self, doubt: str, row: Row) -> Question:
-        advice = f"Give the header's {self.grid.unit} number, or 0 if the list starts at once"
-        return Question(f"{doubt} {advice}.", Hint("header-row"), row.filled)
-
-    def _which_column(self, row: Row, is_data: bool) -> Question:
-        missing = f"There is no column {self.named[0]!r}" if self.named else "No description column was found"
-        found, hint = (
-            f"{missing}: {self.grid.unit} {row.number} holds {listed(row.filled)}.",
-            Hint("column", "description"),
-        )
-        numbers = [numbered(column) for column in range(len(row.cells))]
-        if is_data:
-            likely = max(range(len(row.cells)), key=lambda column: len(row.cells[column].split()))
-            advice = f"That is no header, so give the descriptions' column by its number, such as {likely + 1}."
-        else:
-            advice = "Name the descriptions' column by its heading, or by its number if that is no header."
-        whole = "If each whole line is one prompt, put the heading 'description' above them. "
-        is_prose = row.number in self.grid.sentences
-        return Question(f"{found} {whole * is_prose}{advice}", hint, numbers if is_data else row.filled)
-
-
 def _under(header: Row, grid: Grid, asked: Reading) -> Table:
-    above, rows = (
-        [row for row in grid.rows if row.number < header.number],
-        [row for row in grid.rows if row.number > header.number],
-    )
+    at = grid.rows.index(header)
+    above, rows = grid.rows[:at], grid.rows[at + 1 :]
     headings = [tidy(cell) for cell in header.cells]
     # In a delimited file, cells past the header's come from a stray separator. In a sheet they are columns.
     if grid.unit != "line" or (len(headings) == 1 and asked.counts_columns):
         headings += [""] * (_width(rows, grid.unit) - len(headings))
-    if not any(headings[MAX_COLUMNS:]) and grid.unit == "line":
-        del headings[MAX_COLUMNS:]
+    last = max((column for column, heading in enumerate(headings) if heading), default=0)
+    check_shape(len(rows), last + 1)
+    used = {column for _, cells in rows for column, cell in enumerate(cells[: len(headings)]) if cell.strip()}
+    headings = [heading or numbered(column) * (column in used) for column, heading in enumerate(headings)]
+    del headings[max(used | {last}) + 1 :]
     check_shape(len(rows), len(headings))
-    for column, heading in enumerate(headings):
-        if not heading and any(column < len(cells) and cells[column].strip() for _, cells in rows):
-            headings[column] = numbered(column)
     notes = [
         f"{grid.unit.title()} {row.number} is above the header, and was read as a title."
         for row in above[:HEADER_WITHIN]
@@ -236,10 +78,4 @@ def _only_column(rows: Sequence[Row]) -> int | None:
 
 def _width(rows: Sequence[Row], unit: str) -> int:
     widths = [len(cells) for _, cells in rows]
-    return _usual(sorted(widths), 1) if unit == "line" else max(widths, default=1)
-
-
-def _usual(values: Iterable[T], default: T) -> T:
-    """The commonest value, and the first of those that tie."""
-    counts = Counter(values)
-    return max(counts, key=counts.__getitem__, default=default)
+    return usual(sorted(widths), 1) if unit == "line" else max(widths, default=1)

@@ -9,7 +9,8 @@ from ittsdemo.prompts.files.table import Grid, Reading
 from ittsdemo.runtime.errors import Hint, Question
 
 _NOTES = re.compile(
-    r"read ?me.*|about|notes?|legend|key|info|help|cover|instructions|guide|overview|summary|metadata|glossary|codebook",
+    r"read ?me.*|about|notes?|legend|key|info|help|cover|instructions|guide|overview|summary|metadata"
+    r"|glossary|codebook",
     re.I,
 )
 

@@ -49,7 +49,7 @@ class Fields:
                 f"{role}_column": gr.Dropdown([AUTO, NONE], value=AUTO, label=f"{role.title()} column", **choice)
                 for role in ROLES
             }
-            group_by = gr.Dropdown([], value=[], multiselect=True, label="Also group by", **choice)
+            group_by = gr.Dropdown([], value=[], multiselect=True, label="Also group by", elem_id="group-by", **choice)
             text = gr.Textbox(label="Text for every row", placeholder="from the list", max_lines=1, min_width=170)
             template = gr.Textbox(
                 label="Template",
