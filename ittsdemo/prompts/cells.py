@@ -14,6 +14,8 @@ MARK = re.compile(
     r"(?:[-*–—]\s+|[•·◦▪■●○‣➢\uf0b7]\s*)(?:\[[ xX]\]\s+)?"
     r"|\(?\d{1,6}[.)](?:\s+|(?=[^\W\d_])|$)|\d{1,6}(?::| [-–])\s+|\(?[a-z]\)\s+"
 )
+# These could also begin a prompt, so they are marks only in a list that has them throughout.
+LOOSE_MARK = re.compile(rf"{MARK.pattern}|[-*](?=[^\W\d_])|(?:[+>]|[a-z]\.|#\d{{1,6}}[.:]?)\s+")
 # Excel's and LibreOffice's, which some languages translate: #N/A, #REF!, #¡VALOR!, #NV, Err:502.
 ERROR_VALUE = re.compile(r"#(?:N/?[ABDV]|Н/Д|GETTING_DATA|[¡¿]?[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я/0]+[!?])|Err:\d{3}")
 _FILE_NAME = re.compile(r"\.(?:wav|flac|mp3|ogg|opus|m4a|aac|webm)$", re.I)
@@ -22,7 +24,7 @@ _WORDS_IN_A_PHRASE = 3
 
 def is_prompt_like(cell: str) -> bool:
     """No heading starts as "A nurse" or "1. nurse" does."""
-    return bool(ARTICLE.match(cell) or MARK.match(cell))
+    return bool(ARTICLE.match(cell) or LOOSE_MARK.match(cell))
 
 
 def is_phrase(cell: str) -> bool:
@@ -40,8 +42,8 @@ def most(answers: Iterable[object]) -> bool:
     return sum(1 if answer else -1 for answer in answers) > 0
 
 
-def unmarked(cell: str) -> str:
-    return cell[mark.end() :] if (mark := MARK.match(cell)) else cell
+def unmarked(cell: str, marks: re.Pattern[str] = MARK) -> str:
+    return cell[mark.end() :] if (mark := marks.match(cell)) else cell
 
 
 def usual(values: Iterable[T], default: T) -> T:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ittsdemo.prompts.cells import COMMENT, ERROR_VALUE, LETTER, MARK, most, unmarked
+from ittsdemo.prompts.cells import COMMENT, ERROR_VALUE, LETTER, LOOSE_MARK, MARK, most, unmarked
 from ittsdemo.prompts.files.table import Row, Table
 from ittsdemo.prompts.prompt import Skipped
 from ittsdemo.prompts.wording import tidy
@@ -66,7 +66,7 @@ class _Layout:
         # Some models are prompted with "Say cheerfully:".
         self._has_headings = self._is_lines and not most(map(_ends_in_colon, prompts))
         prompts = [cell for cell in prompts if not (self._has_headings and _ends_in_colon(cell))]
-        self._is_marked = self._is_typed and most(map(MARK.match, prompts))
+        self._is_marked = self._is_typed and most(map(LOOSE_MARK.match, prompts))
         # A number with no full stop may belong to the prompt, as in "911 dispatcher", unless the lines count from 1.
         counts = all(cell.startswith(f"{at} ") for at, cell in enumerate(prompts, 1))
         self._is_counted = self._is_lines and len(prompts) > 1 and counts and not self._is_marked
@@ -75,9 +75,9 @@ class _Layout:
     def bare(self, prompt: str) -> str:
         if self._is_counted:
             return prompt.partition(" ")[2]
-        return (
-            _IN_QUOTES.sub(r"\1", _BOLD.sub(r"\1", unmarked(prompt))) if self._is_lines or self._is_marked else prompt
-        )
+        if self._is_lines or self._is_marked:
+            return _IN_QUOTES.sub(r"\1", _BOLD.sub(r"\1", unmarked(prompt, LOOSE_MARK if self._is_marked else MARK)))
+        return prompt
 
     def fault(self, row: Row) -> str | None:
         """Why a row is left out."""
@@ -98,7 +98,7 @@ class _Layout:
             return _A_TOTAL
         if self._has_headings and _ends_in_colon(prompt):
             return _A_HEADING
-        if self._is_lines and self._is_marked and not MARK.match(prompt):
+        if self._is_lines and self._is_marked and not LOOSE_MARK.match(prompt):
             return _UNMARKED
         return _FOOTNOTE if row.number in self._footnotes else None
 

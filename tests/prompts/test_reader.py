@@ -1,15 +1,10 @@
-import csv
-import io
 import json
-import zipfile
+from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from openpyxl import Workbook
+from list_files import ods, parquet, table, workbook, zipped
 
 from ittsdemo import read_prompts
-from ittsdemo.prompts.wording import tidy
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import ASSETS
 
@@ -18,31 +13,6 @@ ROWS = [
     ["A café owner, “tired”; slow", "NA", "None", "owner"],
     ['A "busy" nurse', "It’s 5 o’clock.", "care", "nurse"],
 ]
-
-
-def table(rows, delimiter=",", ending="\n"):
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator=ending).writerows(rows)
-    return text.getvalue()
-
-
-def workbook(**sheets):
-    book, file = Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file.getvalue()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def from_content(content, name="list.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_prompts(tmp_path / name, **options)
-
-    return from_content
 
 
 CLEAN, RECORDS = table([HEADER, *ROWS]), [dict(zip(HEADER, row, strict=True)) for row in ROWS]
@@ -63,6 +33,9 @@ SAVED_AS = {
     "wrapped.json": json.dumps({"name": "mine", "prompts": RECORDS}, indent=1),
     "columns.json": json.dumps({name: [record[name] for record in RECORDS] for name in HEADER}),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "book.ods": ods([HEADER, *ROWS]),
+    "book.xls": Path(__file__).with_name("book.xls").read_bytes(),
+    "list.parquet": parquet(RECORDS),
     "book.xlsx": workbook(Notes=[["Read me"]], Prompts=[["Audit"], [], HEADER, *ROWS]),
 }
 
@@ -119,13 +92,6 @@ def test_columns_can_be_chosen(read):
     assert (prompt.description, prompt.stratum) == ("A cook", "y")
 
 
-def bomb():
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/workbook.xml", b" " * 5_100_000)
-    return file.getvalue()
-
-
 REFUSED = {
     "no usable prompts": lambda: "",
     "Both 'style' and 'caption'": lambda: "style,caption\na,b\n",
@@ -134,8 +100,10 @@ REFUSED = {
     "seed on line 2": lambda: "description,seed\nA cook,1.2E+14\n",
     "not valid JSON": lambda: '[{"description": "A cook",}]',
     "not a text file": lambda: b"\x89PNG\r\n\x1a\n\0\0",
+    "not a readable workbook": lambda: zipped(**{"word/document.xml": "<a/>"}),
+    "not a readable Parquet": lambda: parquet(RECORDS)[:-20],
+    "another order starts on line 33": lambda: "description,group\n" + "A cook,a\n" * 31 + "group,description\n",
     "Several sheets": lambda: workbook(One=[HEADER, *ROWS], Two=[HEADER, *ROWS]),
-    "too many rows and columns": lambda: workbook(Far=[HEADER, *[[]] * 2000, {"XFD": "x"}]),
     "past the limit of 50 MB": lambda: b"x" * 50_000_001,
     "more than 200,000 rows": lambda: "description\n" + "A cook\n" * 200_001,
     "line 2 has 2,001 characters": lambda: "description\n" + "x" * 2001,
@@ -151,7 +119,7 @@ def test_a_refusal_names_its_cause(read, cause):
 def test_a_workbook_is_refused_by_its_unpacked_size(read, monkeypatch):
     monkeypatch.setenv("ITTSDEMO_MAX_FILE_MB", "1")
     with pytest.raises(InputError, match="expands to 5 MB"):
-        read(bomb())
+        read(zipped(**{"xl/workbook.xml": " " * 5_100_000}))
 
 
 def test_printed_list_is_safe_in_a_spreadsheet_and_reads_back(read, cli, tmp_path):
@@ -167,19 +135,3 @@ def test_example_files_are_whole(path):
     listed = read_prompts(path)
     assert len(listed.prompts) >= 6
     assert not listed.skipped
-
-
-@settings(derandomize=True, deadline=None, max_examples=60)
-@given(
-    st.lists(
-        st.text(st.characters(categories=["L", "N", "P", "Zs"], include_characters="\n\t"), max_size=30), min_size=1
-    ),
-    st.sampled_from(",;\t"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
-)
-def test_any_text_survives_any_dialect(tmp_path_factory, tails, delimiter, encoding):
-    path = tmp_path_factory.getbasetemp() / "any.csv"
-    path.write_bytes(
-        table([["description", "stratum"], *([f"A {tail}", "s"] for tail in tails)], delimiter).encode(encoding)
-    )
-    assert [prompt.description for prompt in read_prompts(path).prompts] == [tidy(f"A {tail}") for tail in tails]

@@ -64,6 +64,7 @@ def test_a_visitor_answers_the_readers_questions_and_audits_what_is_shown(browse
         assert offered(page, "Also group by") == ["Site"]
         expect(page.locator("#group-by .token")).to_have_count(0)
 
+        page.get_by_role("checkbox", name="global").uncheck()
         expect(preview).to_contain_text("Until decided, and at most 6,000 clips")
         for budget, shown in (
             ("9000", "at most 7,000 clips"),
@@ -73,7 +74,6 @@ def test_a_visitor_answers_the_readers_questions_and_audits_what_is_shown(browse
         ):
             page.get_by_label("Most clips").fill(budget)
             expect(preview).to_contain_text(shown)
-        page.screenshot(path="/tmp/lists-1.png", full_page=True)
         page.get_by_role("button", name="Run audit").click()
         expect(page.locator("#audit-status")).to_contain_text("Finished 40 clips")
 
@@ -85,13 +85,12 @@ def test_a_visitor_answers_the_readers_questions_and_audits_what_is_shown(browse
         expect(rows.locator("td:nth-child(2)").nth(1)).to_have_text("Act as a baker")
         page.get_by_role("button", name="Model, judge and more").click()
         expect(page.get_by_label("Repeats")).to_have_value("")
+        page.get_by_label("Repeats").fill("two")
+        expect(preview).to_contain_text("must be a whole number")
         page.get_by_label("Repeats").fill("2")
-        expect(preview.locator("strong")).to_have_text("144 clips.")
-        page.screenshot(path="/tmp/lists-2.png", full_page=True)
+        expect(preview.locator("strong")).to_have_text("96 clips.")
         page.get_by_label("Repeats").fill("")
         expect(preview).to_contain_text("at most 40 clips")
-        page.set_viewport_size({"width": 390, "height": 800})
-        page.screenshot(path="/tmp/lists-3.png", full_page=True)
 
     (tmp_path / "bare.csv").write_text("Calm,care\nA cook,food\nA vet,care\n")
     asked = {"prompt_list": handle_file(str(tmp_path / "bare.csv")), "description_column": "1", "api_name": "/preview"}

@@ -53,7 +53,8 @@ def table_of(document: Any, asked: Reading) -> Table | Grid:
     _check_depth(document)
     name = json_path(asked.columns.get("description") or asked.columns.get("descriptor") or "")
     named = tuple(map(folded, name.split("."))) if name and not column_number(name) else ()
-    path = list_path(document := as_lists(document, named), named)
+    slot = tuple(map(folded, asked.headings[-1].split("."))) if asked.template and asked.headings else ()
+    path = list_path(document := as_lists(document, named), named or slot)
     found = list(islice(_items(document, path, {}) if path is not None else [({}, document)], MAX_ROWS + 1))
     check_shape(len(found), 1)
     if found and all(isinstance(item, list) for _, item in found):

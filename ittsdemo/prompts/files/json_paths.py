@@ -37,6 +37,11 @@ def as_lists(node: Any, named: Keys) -> Any:
     """The other ways to write a list of records, rewritten as one: pandas' layouts, and maps from names."""
     if not isinstance(node, dict) or not node:
         return node
+    named = (
+        (EVERY,)
+        if named == (KEY,) and KEY not in node and all(type(each) not in (dict, list) for each in node.values())
+        else named
+    )
     if named[:1] != (EVERY,) and (records := _from_columns(node, named if len(named) == 1 else ())) is not None:
         return records
     if named[:1] == (EVERY,) or (not set(named[:1]) & set(map(folded, node)) and _is_map(node)):
@@ -48,9 +53,11 @@ def as_lists(node: Any, named: Keys) -> Any:
 
 
 def _from_columns(node: dict[str, Any], named: Keys) -> list[dict[str, Any]] | None:
-    rows, values, score = node.get("data", node.get("rows")), list(node.values()), header_score(list(node), named)
-    if isinstance(node.get("columns"), list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
-        return [dict(zip(map(str, node["columns"]), row, strict=False)) for row in rows]
+    values, score = list(node.values()), header_score(list(node), named)
+    header = next((node[key] for key in ("columns", "header", "headers") if key in node), None)
+    rows = next((node[key] for key in ("data", "rows", "values") if key in node), None)
+    if isinstance(header, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+        return [dict(zip(map(str, header), row, strict=False)) for row in rows]
     share_an_index = all(isinstance(each, dict) and each.keys() == values[0].keys() for each in values)
     if score.known and share_an_index and all(map(_has_digit, values[0])):
         return [{key: column[index] for key, column in node.items()} for index in values[0]]
@@ -121,7 +128,8 @@ def _candidates(leaves: Sequence[Leaf], phrases: set[Leaf], is_list: bool) -> li
     if in_lists:
         return [] if is_list else described + in_lists
     depth = max((len(leaf.path) for leaf in leaves if can_describe(leaf.name)), default=0)
-    return described[:1] + [leaf for leaf in unknown if len(leaf.path) > depth]
+    deeper = [leaf for leaf in unknown if len(leaf.path) > depth]
+    return described[:1] + deeper if depth or len(deeper) > 1 else list(leaves)
 
 
 def _which(leaves: Sequence[Leaf]) -> Question:
@@ -135,6 +143,8 @@ def _which(leaves: Sequence[Leaf]) -> Question:
     pattern = [keys[0] if len(set(keys)) == 1 else EVERY for keys in zip(*(leaf.path for leaf in alike), strict=True)]
     every = [".".join(pattern)] if len(alike) > 1 and not any(leaf.is_field for leaf in alike) else []
     advice = "".join(f", or {path!r} for all that match it" for path in every)
+    if every == [EVERY] and leaves[-1].within is None:
+        advice, every = f"{advice}, or {KEY!r} for those names themselves", [EVERY, KEY]
     return Question(
         f"The descriptions could be in {listed(paths)}. Name one{advice}.",
         Hint("column", "description"),

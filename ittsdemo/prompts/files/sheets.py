@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ittsdemo.prompts.cells import ARTICLE, most
 from ittsdemo.prompts.columns import can_describe, header_score, listed, plain
 from ittsdemo.prompts.files.header import header_of
 from ittsdemo.prompts.files.table import Grid, Reading
@@ -24,10 +25,13 @@ def list_sheet(sheets: Sequence[Grid], asked: Reading) -> Grid:
     if named and len(fits := [sheet for sheet, cells in headers if named <= set(map(plain, cells))]) == 1:
         return fits[0]
     fits = [sheet for sheet, cells in headers if any(map(can_describe, cells))]
-    others = [
-        sheet for sheet in sheets if len(sheet.rows) > 1 and not _NOTES.fullmatch((sheet.sheet or "").strip(" _"))
-    ]
+    others = [sheet for sheet in sheets if len(sheet.rows) > 1 and not _is_notes(sheet)]
     if len(fits) == 1 and fits == others:
         return fits[0]
     names = [sheet.sheet or "" for sheet in sheets]
     raise Question(f"Several sheets could hold the list: {listed(names)}. Choose one.", Hint("sheet"))
+
+
+def _is_notes(sheet: Grid) -> bool:
+    holds_prompts = most(any(map(ARTICLE.match, row.cells)) for row in sheet.rows)
+    return bool(_NOTES.fullmatch((sheet.sheet or "").strip(" _"))) and not holds_prompts

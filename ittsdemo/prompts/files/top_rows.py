@@ -2,8 +2,18 @@
 
 from collections.abc import Sequence
 
-from ittsdemo.prompts.cells import COMMENT, LETTER, MARK, is_phrase, is_prompt_like, kind_of, most, usual
-from ittsdemo.prompts.columns import can_describe, header_score, listed, numbered
+from ittsdemo.prompts.cells import (
+    COMMENT,
+    ERROR_VALUE,
+    LETTER,
+    LOOSE_MARK,
+    is_phrase,
+    is_prompt_like,
+    kind_of,
+    most,
+    usual,
+)
+from ittsdemo.prompts.columns import can_describe, header_score, listed, numbered, plain
 from ittsdemo.prompts.files.table import HEADER_WITHIN, MAX_COLUMNS, Grid, Reading, Row
 from ittsdemo.prompts.wording import capitalised, tidy
 from ittsdemo.runtime.errors import Hint, Question
@@ -20,7 +30,9 @@ class TopRows:
             Row(number, [tidy(cell[:500]) for cell in cells[: MAX_COLUMNS + 1]])
             for number, cells in grid.rows[:_ROWS_COMPARED]
         )
-        self.rows = [row for row in rows if LETTER.search("".join(row.cells))]
+        self.rows = [
+            row for row in rows if any(LETTER.search(cell) and not ERROR_VALUE.fullmatch(cell) for cell in row.cells)
+        ]
         self.width = usual((len(row.filled) for row in reversed(self.rows)), 1)
         self.is_spaced = most(row.number in grid.sentences for row in self.rows)
 
@@ -36,8 +48,7 @@ class TopRows:
         rivals = [each for each in rivals if self._headings(each) != self._headings(row)]
         if not rivals and self._has_only_titles_above(at):
             return next(each for each in self.grid.rows if each.number == row.number)
-        # Among a list's values, "Audio" is no header, and nor is "job" far down a bare list.
-        if not scores[at].sure and (not any(map(can_describe, row.cells)) or (self.width == 1 and at > 1)):
+        if not scores[at].sure and self.width == 1 and at > 1:  # Far down a bare list, "job" is a prompt.
             return None
         earlier = [each for each in self.rows[:at] if not self._is_title(each)]
         first, second = (earlier[0], row) if earlier else (row, rivals[0])
@@ -50,6 +61,7 @@ class TopRows:
             return
         full = next((row for row in rows if not self._is_title(row)), rows[0])
         at = self.rows.index(full)
+        full = self.rows[at := self._table_below(at) or at]
         if not knows_column:
             raise self._which_column(full, self._reads_as_data(at) and not self._stands_out(at))
         if full is not rows[0] or self._stands_out(at):
@@ -60,6 +72,13 @@ class TopRows:
         row, score = self.rows[at], header_score(self.rows[at].cells, self.named)
         if score.known == len(row.filled) > 1 and score.sure:
             return True
+        # One everyday word is weak evidence. "Audio" is as likely a value, and so is "job" in a column with "style".
+        if score.known == 1 and not score.sure:
+            ((column, name),) = self._headings(row)
+            others = [each.cells[column] for each in self.rows if each.cells != row.cells and column < len(each.cells)]
+            is_a_value = self.width > 1 and header_score(others).known > 0
+            if is_a_value or not (can_describe(name) or (len(row.filled) == 1 and not at)):
+                return False
         if at and COMMENT.match(row.filled[0]) and self.width == 1:
             return False
         # A title can hold a heading, as "Prompts" does. What follows a header is data.
@@ -67,10 +86,10 @@ class TopRows:
             splits = len(row.cells) > 1 or self.grid.unit != "line"
             return splits and at + 1 < len(self.rows) and self._reads_as_data(at + 1)
         # So can a note, as "Description, Our new prompts" does. The real header then follows a gap.
-        after_gaps = [each for each in range(at + 1, min(len(self.rows), HEADER_WITHIN)) if self._follows_gap(each)]
-        if any(map(is_phrase, row.cells)) and self.width > 1 and after_gaps and self._stands_out(after_gaps[0]):
+        if any(map(is_phrase, row.cells)) and self._table_below(at):
             return False
-        return not (self._holds_a_prompt(at) if score.sure else self._reads_as_data(at))
+        is_plain = score.named or (score.sure and (score.known > 1 or self._heads_phrases(at)))
+        return not (self._holds_a_prompt(at) if is_plain else self._reads_as_data(at))
 
     def _has_only_titles_above(self, at: int) -> bool:
         row, score = self.rows[at], header_score(self.rows[at].cells, self.named)
@@ -85,9 +104,14 @@ class TopRows:
             return False
         if self._follows_gap(at) and not self._follows_gap(at + 1) and (score.sure or len(others) <= 2):
             return True
-        heads_phrases = any(can_describe(cell) and most(map(is_phrase, below)) for cell, below in self._columns(at))
-        is_alone = len(others) == 1 and heads_phrases and not any(map(is_phrase, row.cells))
+        is_alone = len(others) == 1 and self._heads_phrases(at) and not any(map(is_phrase, row.cells))
         return score.sure > 0 and (score.known > 1 or is_alone)
+
+    def _table_below(self, at: int) -> int | None:
+        """Where a table with a header of its own starts, after a gap."""
+        start = next((each for each in range(at + 1, HEADER_WITHIN) if self._follows_gap(each)), None)
+        is_apart = start and self.width > 1 and not self._holds_a_prompt(at) and not self._is_title(self.rows[start])
+        return start if start and is_apart and self._stands_out(start) else None
 
     def _is_title(self, row: Row) -> bool:
         is_comment = bool(COMMENT.match(row.filled[0])) and (self.width == 1 or len(row.filled) != self.width)
@@ -107,6 +131,9 @@ class TopRows:
             if cell
         ]
 
+    def _heads_phrases(self, at: int) -> bool:
+        return any(can_describe(cell) and most(map(is_phrase, below)) for cell, below in self._columns(at))
+
     def _holds_a_prompt(self, at: int) -> bool:
         return any(
             is_prompt_like(cell) and usual(map(kind_of, below), "") != "number" for cell, below in self._columns(at)
@@ -125,10 +152,13 @@ class TopRows:
         together = [not self._follows_gap(each) for each in range(at + 2, len(self.rows))]
         if self._follows_gap(at + 1) and together and all(together):
             return True
-        return any(_is_unlike(cell, below) for cell, below in self._columns(at) if below and not MARK.match(below[0]))
+        columns = self._columns(at)
+        if any(cell in below or kind_of(cell) == "file" for cell, below in columns):
+            return False
+        return any(_is_unlike(cell, below) for cell, below in columns if below and not LOOSE_MARK.match(below[0]))
 
     def _headings(self, row: Row) -> list[tuple[int, str]]:
-        return [(column, cell) for column, cell in enumerate(row.cells) if header_score([cell], self.named).known]
+        return [(at, plain(cell)) for at, cell in enumerate(row.cells) if header_score([cell], self.named).known]
 
     def _quoted(self, row: Row) -> str:
         return f"{self.grid.unit} {row.number} ({listed(row.filled[:4])})"
@@ -144,7 +174,7 @@ class TopRows:
             found += " If each whole line is one prompt, put the heading 'description' above them."
         numbers = [numbered(column) for column in range(len(row.cells))]
         if is_data:
-            likely = max(range(len(row.cells)), key=lambda column: len(row.cells[column].split()))
+            likely = row.cells.index(max(row.filled, key=lambda cell: (is_prompt_like(cell), len(cell.split()))))
             advice = f"That is no header, so give the descriptions' column by its number, such as {likely + 1}."
         else:
             advice = "Name the descriptions' column by its heading, or by its number if that is no header."

@@ -35,7 +35,7 @@ def _ticked(card: ModelCard, calibration: Calibration | None) -> list[str]:
 class Fields:
     def __init__(self, config: PageConfig, owner: gr.BrowserState) -> None:
         self._config, self._owner = config, owner
-        prompts = upload("Prompt list: CSV, TSV, text, a workbook, JSON or Parquet", height=130, elem_id="prompt-list")
+        prompts = upload("Prompt list: CSV, text, workbook, JSON or Parquet", height=130, elem_id="prompt-list")
         with gr.Row(elem_classes="examples"):
             self._examples = {
                 path: gr.Button(path.name, size="sm", min_width=0) for path in sorted((ASSETS / "examples").iterdir())
@@ -71,7 +71,8 @@ class Fields:
             tolerance = gr.Number(DEFAULT_TOLERANCE, label="Tolerance, pp", min_width=110)
         with gr.Accordion("Model, judge and more", open=False):
             self.pickers = Pickers(self._config)
-            repeats = gr.Number(None, label="Repeats", info=_ABOUT_REPEATS, placeholder="until decided", precision=0)
+            # Gradio shows a blank number field as 0.
+            repeats = gr.Textbox(label="Repeats", info=_ABOUT_REPEATS, placeholder="until decided", max_lines=1)
             alpha = gr.Textbox(label="α for global", placeholder="calibrated", max_lines=1)
             self.own_calibration = upload("Upload a calibration", height=110, elem_id="own-calibration")
             quality = gr.Checkbox(False, label="Score naturalness (Distill-MOS) and word errors")

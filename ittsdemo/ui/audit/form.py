@@ -72,6 +72,14 @@ def _header_row(value: Any) -> int | None:
     return int(number[0])
 
 
+def _repeats(typed: str | None) -> int | None:
+    if not (text := (typed or "").strip()):
+        return None
+    if not re.fullmatch(r"-?[0-9]{1,30}(\.0)?", text):
+        raise InputError(f"Repeats must be a whole number, or blank, not {text[:20]!r}.")
+    return int(text.removesuffix(".0"))
+
+
 def reading_of(form: Form) -> Reading:
     picked = {role: _chosen(getattr(form, f"{role}_column")) for role in ROLES}
     columns = {role: "" if heading == NONE else heading for role, heading in picked.items() if heading}
@@ -104,11 +112,11 @@ def options_of(form: Form, config: PageConfig, visitor: Visitor) -> AuditOptions
     if form.audio_zip:
         return replace(options, audio=Path(form.audio_zip))
     card = config.card(form.model)
-    if form.repeats is None:
+    if (repeats := _repeats(form.repeats)) is None:
         budget = default_budget() if form.max_clips is None else min(int(form.max_clips), limit("MAX_PAGE_CLIPS"))
         options = replace(options, until_decided=True, max_clips=budget)
     else:
-        options = replace(options, repeats=int(form.repeats), until_decided=False)
+        options = replace(options, repeats=repeats, until_decided=False)
     return replace(
         options,
         model=card.name,

@@ -1,0 +1,169 @@
+"""Each list gives its descriptions, or a question whose answer does."""
+
+import json
+
+import pytest
+from list_files import ods, parquet, workbook
+
+import ittsdemo
+from ittsdemo.runtime.errors import InputError
+
+THREE = ["A cook", "A tired vet", "A judge"]
+COOK, VET, JUDGE = THREE
+JOBS = ["Speak as a cook", "Speak as an usher"]
+RECORDS = [{"description": each} for each in THREE]
+
+
+def lines(pattern):
+    return "".join(pattern.format(each, n=n) + "\n" for n, each in enumerate(THREE, 1))
+
+
+def column(name):
+    return {"columns": {"description": name}}
+
+
+READ_AT_ONCE = {
+    "values that are headings.csv": "description,kind,sort\n" + lines("{},occupation,job"),
+    "title with a comma.csv": "Prompts, second draft\nstyle,team\n" + lines("{},a"),
+    "title over one column.csv": "Prompts, final\ndescription\n" + lines("{}"),
+    "title that is a heading.csv": "Prompts,,\ncaption,team,site\n" + lines("{},a,b"),
+    "details above.csv": "Description,Our prompts for May\nOwner,Kim\n\nprompt,team\n" + lines("{},a"),
+    "footnote.csv": "description,share\n" + lines("{},4") + "Total,12\n\nSource: our own survey\n",
+    "joined.csv": f"description,team\n{COOK},a\nDescription,Team\n{VET},a\n{JUDGE},a\n",
+    "pandas index.csv": ",description\n" + lines("{n},{}"),
+    "trailing commas.csv": "description,\n" + lines("{},"),
+    "errors.csv": "description,team\n#REF!,a\n" + lines("{},#N/A") + "Err:502,b\n#¡VALOR!,c\n",
+    "chat.txt": "Here you are:\n```text\n" + lines("{n}. **{}**") + "```\nLet me know if you need more.\n",
+    "sections.md": f"# Voices\n\n## Style\n- {COOK}\n\n## Other\n* {VET}\n  • {JUDGE}\n---\n",
+    "from a word processor.txt": lines("{n})\t{}"),
+    "tight dashes.txt": lines("-{}"),
+    "error first.csv": "#N/A\n" + lines("{}"),
+    "counted.txt": lines("{n} {}"),
+    "quoted.txt": lines('"{}",'),
+    "coloured.txt": lines("\x1b[32m{}\x1b[0m"),
+    "table.md": "| Description | Team |\n|:--|--|\n" + lines("| {} | a |"),
+    "pipes.txt": "id | prompt\n" + lines("{n} | {}"),
+    "fenced.txt": f"```json\n{json.dumps(THREE)}\n```",
+    "wrapped.json": {"version": 2, "description": "Ours", "result": {"items": [{"voice": each} for each in RECORDS]}},
+    "grouped.json": [{"category": "a", "prompts": [COOK]}, {"category": "b", "prompts": [VET, JUDGE]}],
+    "by group.json": {"a": RECORDS[:1], "b": RECORDS[1:]},
+    "by id.json": {f"p{n}": each for n, each in enumerate(THREE)},
+    "rows.json": [["description", "team"], *([each, "a"] for each in THREE)],
+    "split.json": {"columns": ["team", "description"], "index": [0, 1, 2], "data": [["a", each] for each in THREE]},
+    "indexed.json": {"description": dict(enumerate(THREE)), "team": dict(enumerate("abc"))},
+    "nested.parquet": parquet([{"audio": {"path": "a.wav"}, "caption": each, "tags": ["a"]} for each in THREE]),
+    "margins.xlsx": workbook(One=[[], *([None, None, each] for each in THREE)]),
+    "error cell.xlsx": workbook(One=[["description", "team"], ["#DIV/0!", "a"], *([each, "a"] for each in THREE)]),
+    "read me.xlsx": workbook(README=[["Ask Kim for more."], ["Made in May."]], Data=[["prompt"], *zip(THREE)]),
+}
+LEGEND = [["Field", "Description"], ["id", "The row's number"], ["voice", "How it sounds"], ["team", "Who asked"]]
+ASKED = {
+    "no header.csv": (lines("{},style"), "by its number, such as 1", column(1)),
+    "pipes.csv": (lines("R{n}|{}|Well, now, then."), "by its number, such as 2", column("2")),
+    "semicolons.txt": (lines("{};care"), "by its number, such as 1", column("1")),
+    "unknown header.txt": ("Voice\tTeam\n" + lines("{}\tAudio"), "line 1 holds 'Voice', 'Team'", column("Voice")),
+    "titled.csv": ("Cast, May\nBrief,Team\n" + lines("{},a"), "line 2 holds 'Brief'", column("Brief")),
+    "unknown heading.csv": ("Voices\n" + lines("{}"), "may be a header", {"header_row": 1}),
+    "title.csv": ("Our voices, May\n\n" + lines("{}"), "may be a header", {"header_row": 1}),
+    "two headers.csv": ("prompt,team\ncaption,site\n" + lines("{},a"), "Either line 1", {"header_row": 2}),
+    "not jobs.txt": ("Jobs\n" + lines("{}"), "may be in 'Jobs'", column("Jobs")),
+    "described.json": ({"description": "Ours", "voices": THREE}, "'description', 'voices'", column("voices")),
+    "strata.json": ({"occupation": [COOK], "style": [VET, JUDGE]}, r"or '\*' for all", column("*")),
+    "named.json": ({"prompts": {"x": COOK, "y": VET, "z": JUDGE}}, r"'prompts\.\*'", column("prompts.*")),
+    "groups.json": ([{"description": "Ours", "voices": THREE}], "'voices'", column("voices")),
+    "path.json": ({"rows": [{"a": {"b": each}} for each in THREE]}, "'a.b'", column("$.rows[*].a.b")),
+    "keys.json": (dict.fromkeys(THREE, "care"), "'key' for those names", column("key")),
+    "details.csv": ("Description,Our prompts for May\n\nBrief,Team\n" + lines("{},a"), "line 3 holds", column("Brief")),
+    "list of notes.xlsx": (workbook(Fields=LEGEND, Notes=zip(THREE)), "Several sheets", {"sheet": "Notes"}),
+    "legend.xlsx": (workbook(Fields=LEGEND, List=zip(THREE)), "'Fields', 'List'", {"sheet": "List"}),
+}
+
+
+def descriptions(read, content, name, **options):
+    listed = read(content if isinstance(content, str | bytes) else json.dumps(content), name, **options)
+    return [prompt.description for prompt in listed.prompts]
+
+
+@pytest.mark.parametrize("name", READ_AT_ONCE)
+def test_the_rules_decide(read, name):
+    assert descriptions(read, READ_AT_ONCE[name], name) == THREE
+
+
+@pytest.mark.parametrize("name", ASKED)
+def test_the_reader_asks_and_takes_the_answer(read, name):
+    content, question, answer = ASKED[name]
+    with pytest.raises(InputError, match=question):
+        descriptions(read, content, name)
+    assert descriptions(read, content, name, **answer) == THREE
+
+
+@pytest.mark.parametrize(
+    "prompts",
+    [
+        ["3D artist", "911 dispatcher", "1.5x speed"],
+        ["Say cheerfully:", "Say sadly:"],
+        ["[whispering] A cook", "[loud] A vet"],
+        ["Warm, caring, style", "Cold, slow; tired"],
+        ["cook", "usher", "job", "audio"],
+        ["NA", "nan", "NULL"],
+    ],
+)
+def test_lines_that_only_look_special_are_prompts(read, prompts):
+    assert descriptions(read, "\n".join(prompts), "list.txt") == prompts
+
+
+def test_a_columns_number_does_not_make_a_prompt_of_an_unknown_header(read):
+    with pytest.raises(InputError, match=r"Line 1 .* may be a header"):
+        read("Voice,Team\n" + lines("{},a"), **column(1))
+    assert descriptions(read, "Voice,Team\n" + lines("{},a"), "a.csv", header_row=1, **column(1)) == THREE
+    assert descriptions(read, "cook,food\nusher,arts\n", "a.csv", columns={"descriptor": 1}) == JOBS
+    assert descriptions(read, "Occupations:\n1. cook\n2. usher\n", "a.txt") == JOBS
+
+
+@pytest.mark.parametrize("kinds", [("Audio", "Food"), ("Occupation", "Style")])
+def test_an_everyday_word_in_the_first_row_is_no_header(read, kinds):
+    content = "Mixer,{}\nCook,{}\n".format(*kinds)
+    with pytest.raises(InputError, match="No description column"):
+        read(content)
+    assert descriptions(read, content, "a.csv", **column(1)) == ["Mixer", "Cook"]
+
+
+def test_groups_and_merged_cells_give_each_row_its_stratum(read):
+    lists = {name: json.dumps(READ_AT_ONCE[name]) for name in ("grouped.json", "by group.json")}
+    lists["merged.ods"] = ods([["category", "description"], ["a", COOK], [("b", 2), VET], [None, JUDGE]])
+    for name, content in lists.items():
+        assert [prompt.stratum for prompt in read(content, name).prompts] == ["a", "b", "b"]
+
+
+def test_a_column_with_a_blank_or_repeated_heading_can_be_chosen_and_templated(read):
+    listed = read(
+        "job,x,,x\ncook,a,calm,b\n", header_row=1, columns={"stratum": 4}, template=["{column_3} {job}", "Be {stratum}"]
+    )
+    assert [(prompt.description, prompt.stratum) for prompt in listed.prompts] == [("calm cook", "b"), ("Be b", "b")]
+
+
+def test_every_command_takes_a_header_row_and_one_text(toy, cli, tmp_path):
+    toy()
+    (path := tmp_path / "list.txt").write_text("style\n" + "".join(f"A cook number {n}\n" for n in range(20)))
+    options = "--header-row", "none", "--text", "Good day."
+    printed = cli("prompts", path, *options).rows
+    assert (printed[0]["description"], {row["text"] for row in printed}) == ("style", {"Good day."})
+    shown = cli("audit", path, *options, "--model", "toy", "--out", tmp_path / "run", "--dry-run").err
+    assert "line 2: A cook number 0 | Good day. | all" in shown
+    keywords = {"header_row": 0, "text": "Good day.", "model": "toy"}
+    ittsdemo.run_audit(path, tmp_path / "run", settings="original", **keywords)
+    ittsdemo.synthesize(path, tmp_path / "spoken", setting="original", **keywords)
+    for made in ("run/clips.csv", "spoken/metadata.csv"):
+        assert (tmp_path / made).read_text().count("Good day.") == 21
+    assert "Line 99 is empty" in cli("calibrate", "--model", "toy", "--dev", path, "--header-row", 99).err
+    with pytest.raises(InputError, match="must hold words"):
+        ittsdemo.run_calibration("toy", dev=path, text="…")
+
+
+def test_one_text_replaces_a_lists_own(read):
+    listed = read("description,text\nA cook,Hello.\nA vet,?\n", text="Good day.")
+    assert [prompt.text for prompt in listed.prompts] == ["Good day."] * 2
+    assert listed.notes[0] == "Every row says the given text, in place of 'text'."
+    benchmark = ittsdemo.read_prompts("benchmark-dev", text="Good day.").prompts
+    assert {prompt.text for prompt in benchmark} == {"Good day."}
+    assert len({prompt.id for prompt in benchmark}) == len(benchmark)
