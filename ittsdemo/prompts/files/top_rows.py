@@ -75,7 +75,8 @@ class TopRows:
         # One everyday word is weak evidence. "Audio" is as likely a value, and so is "job" in a column with "style".
         if score.known == 1 and not score.sure:
             ((column, name),) = self._headings(row)
-            others = [each.cells[column] for each in self.rows if each.cells != row.cells and column < len(each.cells)]
+            rows = (each for each in self.rows if each.cells != row.cells and not self._is_title(each))
+            others = [each.cells[column] for each in rows if column < len(each.cells)]
             is_a_value = self.width > 1 and header_score(others).known > 0
             if is_a_value or not (can_describe(name) or (len(row.filled) == 1 and not at)):
                 return False
