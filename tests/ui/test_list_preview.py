@@ -92,7 +92,9 @@ def test_a_visitor_answers_the_readers_questions_and_audits_what_is_shown(browse
         page.get_by_label("Repeats").fill("")
         expect(preview).to_contain_text("at most 40 clips")
 
-    (tmp_path / "bare.csv").write_text("Calm,care\nA cook,food\nA vet,care\n")
+
+def test_an_api_caller_gives_the_column_and_header_by_number(address, tmp_path):
+    (tmp_path / "bare.csv").write_text("Calm,arts\nA cook,food\nA vet,care\n")
     asked = {"prompt_list": handle_file(str(tmp_path / "bare.csv")), "description_column": "1", "api_name": "/preview"}
     assert "may be a header" in (visitor := client(address)).predict(**asked)
     assert "3 prompts" in visitor.predict(**asked, header_row="0")
