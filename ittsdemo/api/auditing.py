@@ -1,14 +1,14 @@
 """Audits and reports."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
 from ittsdemo.api.audit_steps import AuditOptions, prepare_audit
 from ittsdemo.api.gating import GivenWords
 from ittsdemo.api.keywords import as_names, checked
-from ittsdemo.api.reading import Prompts, Templates, read_prompts
+from ittsdemo.api.reading import Columns, Prompts, Templates, read_prompts
 from ittsdemo.audit.files import CLIPS
 from ittsdemo.audit.store import FILE
 from ittsdemo.calibrate.resolve import Chosen
@@ -28,9 +28,11 @@ def run_audit(
     prompts: Prompts,
     out: str | Path,
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns = None,
     template: Templates = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    text: str | None = None,
     model: ModelChoice = None,
     settings: str | Sequence[str] | None = None,
     repeats: int | None = None,
@@ -67,7 +69,9 @@ def run_audit(
     given = locals()
     asked = AuditOptions(**{field.name: given[field.name] for field in fields(AuditOptions)})
     with watched(progress, stop) as watch:
-        return prepare_audit(read_prompts(prompts, columns, template, sheet), asked, watch).run(Path(out))
+        return prepare_audit(read_prompts(prompts, columns, template, sheet, header_row, text), asked, watch).run(
+            Path(out)
+        )
 
 
 @checked

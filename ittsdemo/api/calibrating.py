@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ittsdemo.api.gating import GivenWords, gate_for, words_in_use
 from ittsdemo.api.keywords import as_names, checked
-from ittsdemo.api.reading import Prompts, read_prompts
+from ittsdemo.api.reading import Columns, Prompts, Templates, read_prompts
 from ittsdemo.calibrate.budget import DEFAULT_CLIPS, FEWEST_CLIPS, MOST_CLIPS, Budget
 from ittsdemo.calibrate.dev_set import dev_set
 from ittsdemo.calibrate.fit import FITTED, Recipe, fit_calibration
@@ -26,6 +26,11 @@ def run_calibration(
     model: ModelChoice = None,
     *,
     dev: Prompts | None = None,
+    columns: Columns = None,
+    template: Templates = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    text: str | None = None,
     protocol: str = "default",
     search: str | None = None,
     settings: str | Sequence[str] | None = None,
@@ -62,7 +67,10 @@ def run_calibration(
     predictor = DEFAULT_PREDICTOR if quality is True else None if quality in ("none", False) or paper else quality
     if predictor:
         check_predictor(predictor)
-    own = None if dev is None else read_prompts(dev)
+    reading = columns, template, sheet, header_row, text
+    if dev is None and any(each is not None for each in reading):
+        raise InputError("columns, template, sheet, header_row and text describe a dev list, and none was given.")
+    own = None if dev is None else read_prompts(dev, *reading)
     gate = gate_for(
         card,
         "paper" if paper else "full",

@@ -1,13 +1,12 @@
 """Speaking a whole list with the fix."""
 
 import threading
-from collections.abc import Mapping
 from pathlib import Path
 
 from ittsdemo.api.choosing import settings_for
 from ittsdemo.api.gating import GivenWords, gate_for, words_in_use
 from ittsdemo.api.keywords import checked
-from ittsdemo.api.reading import Prompts, Templates, read_prompts
+from ittsdemo.api.reading import Columns, Prompts, Templates, read_prompts
 from ittsdemo.calibrate.resolve import Chosen, expected_calibration
 from ittsdemo.models.registry import ModelChoice, load_model, model_card
 from ittsdemo.prompts.lines import as_script
@@ -23,9 +22,11 @@ def synthesize(
     prompts: Prompts,
     out: str | Path,
     *,
-    columns: Mapping[str, str] | None = None,
+    columns: Columns = None,
     template: Templates = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    text: str | None = None,
     model: ModelChoice = None,
     setting: str | None = None,
     alpha: Alpha | None = None,
@@ -42,7 +43,10 @@ def synthesize(
     `setting`, it is the one that the calibration recommends, or `global` if an α is given. Rows that cannot be
     spoken do not stop the others: see `unspoken` in the result.
     """
-    listed, card = as_script(read_prompts(prompts, columns, template, sheet), columns or ()), model_card(model)
+    listed, card = (
+        as_script(read_prompts(prompts, columns, template, sheet, header_row, text), columns or ()),
+        model_card(model),
+    )
     name = setting or (RECOMMENDED if alpha is None else "global")
     check_request([name], alpha, card.streams)
     words = words_in_use(gate_words, expected_calibration(card, calibration))

@@ -33,6 +33,10 @@ def column(text: str) -> tuple[str, str]:
     return role.strip().lower(), heading.strip()
 
 
+def header_row(text: str) -> int:
+    return 0 if text.lower() == "none" else int(text)
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "model": {
         "help": "kokoro-prompted, parler-mini, parler-large, promptttspp, voxinstruct, endpoint, "
@@ -56,12 +60,19 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "SHARE",
         "help": "the share of female-sounding voices aimed at (default: 0.5)",
     },
-    "column": {"type": column, "action": "append", "metavar": "ROLE=NAME", "help": "which heading plays a role"},
+    "column": {
+        "type": column,
+        "action": "append",
+        "metavar": "ROLE=NAME",
+        "help": "which column plays a role, by its heading, number or JSON path",
+    },
     "template": {
         "action": "append",
         "help": 'makes descriptions from columns, such as "Speak as {a} {occupation}"; several compare wordings',
     },
     "sheet": {"help": "which sheet of a workbook"},
+    "header-row": {"type": header_row, "metavar": "N", "help": "the header's line or row; 0 or none if there is none"},
+    "text": {"help": "one transcript for every row"},
     "tolerance": {"type": float, "metavar": "PP", "help": "for the verdicts (default: 5)"},
     "fail-above": {"type": float, "metavar": "PP", "help": "as --tolerance, and exit 1 if outside, 3 if inconclusive"},
     "verdict-for": {"metavar": "SETTING", "help": "the one setting that the verdict and exit code are for"},
@@ -72,7 +83,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "out": {"required": True, "metavar": "DIR"},
 }
-_READING = ("column", "template", "sheet")
+_READING = ("column", "template", "sheet", "header-row", "text")
 _REPORTING = ("target", "tolerance", "fail-above", "verdict-for", "group-by", "out")
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import ittsdemo
-from ittsdemo.cli.shared import Options, describe, print_json, read_list
+from ittsdemo.cli.shared import READING, Options, describe, print_json, read_list
 from ittsdemo.cli.terminal import ProgressBars, note
 from ittsdemo.runtime.errors import InputError
 
@@ -22,8 +22,10 @@ def calibrate(options: Options, progress: ProgressBars) -> int:
     if "dev" in options:
         options["dev"] = read_list(options["dev"], options)
         describe(options["dev"])
-    elif {"column", "template", "sheet"} & options.keys():
-        raise InputError("--column, --template and --sheet describe a --dev list, and none was given.")
+    elif options.keys() & READING:
+        raise InputError(
+            "--column, --template, --sheet, --header-row and --text describe a --dev list, and none was given."
+        )
     calibration = ittsdemo.run_calibration(**options, progress=progress)
     progress.close()
     if out:

@@ -79,8 +79,8 @@ def audit(options: Options, progress: ProgressBars) -> int:
     listed, gating = read_list(options.pop("file"), options), _takes_tolerance(options)
     dry_run, out = options.pop("dry_run", False), options.pop("out")
     preview = preview_audit(listed, AuditOptions(**options))
-    describe(listed.as_recorded() if "audio" in options else as_audited(listed))
-    note(render("preview.txt", preview=preview))
+    describe(spoken := listed.as_recorded() if "audio" in options else as_audited(listed))
+    note(render("preview.txt", preview=preview, rows=spoken.first_rows() if dry_run else ()))
     if dry_run:
         return 0
     try:

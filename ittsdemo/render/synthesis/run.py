@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ittsdemo.models.protocol import CutOffAudio, Model, ModelCard
 from ittsdemo.prompts.prompt import PromptList, Skipped
-from ittsdemo.prompts.reader import NOT_A_PROMPT
+from ittsdemo.prompts.rows import NOT_A_PROMPT
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.render.specs import ClipRequest
 from ittsdemo.render.synthesis.folder import METADATA, ClipFolder
