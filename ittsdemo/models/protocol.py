@@ -154,7 +154,8 @@ class ModelCard:
     loader: Callable[["ModelCard", Progress], Model]
     streams: tuple[str, ...]
     max_text_chars: int
-    prepare_text: Callable[[str], str] = str  # From a transcript as written to what the model is given.
+    # From a transcript as written to what the model is given. Cache keys hold its result, so it needs no `version`.
+    prepare_text: Callable[[str], str] = str
     english_only: bool = True
     speaker_names: SpeakerNames = NO_SPEAKERS
     paper_alpha: Mapping[str, float] | None = None
