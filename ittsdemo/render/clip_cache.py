@@ -8,7 +8,7 @@ from ittsdemo.models.protocol import CutOffAudio
 from ittsdemo.runtime.audio import Audio, read_audio
 from ittsdemo.runtime.cache import open_cache
 from ittsdemo.runtime.device import scoring_device
-from ittsdemo.scoring.quality import Scorer
+from ittsdemo.scoring.judge import Judgement
 
 _REMEMBERED_SCORES = 50_000
 
@@ -26,7 +26,14 @@ class Score(NamedTuple):
     cut_off: bool  # The flag is kept with each score too, since scores stay in the cache longer than their audio.
 
 
+class Judged(NamedTuple):
+    judgement: Judgement
+    cut_off: bool
+
+
 class ClipCache:
+    """`revision` is that of a scorer or a judge."""
+
     def __init__(self) -> None:
         self._audio, self._scores, self._device = open_cache("audio"), open_cache("scores"), scoring_device()
         self._remembered: dict[str, Score] = {}
@@ -40,18 +47,30 @@ class ClipCache:
         self._audio.put(f"clip {key}", bytes([stored.cut_off]) + stored.flac)
         return stored
 
-    def score(self, key: str, scorer: Scorer) -> Score | None:
-        name = self._score_key(key, scorer)
+    def score(self, key: str, revision: str) -> Score | None:
+        name = self._score_key(key, revision)
         if (score := self._remembered.get(name)) is None and (entry := self._scores.get(name)):
             if len(self._remembered) >= _REMEMBERED_SCORES:
                 self._remembered = {}
             score = self._remembered[name] = Score(*json.loads(entry))
         return score
 
-    def keep_score(self, key: str, scorer: Scorer, score: Score) -> None:
-        name = self._score_key(key, scorer)
+    def keep_score(self, key: str, revision: str, score: Score) -> None:
+        name = self._score_key(key, revision)
         self._remembered.pop(name, None)
         self._scores.put(name, json.dumps(score).encode())
 
-    def _score_key(self, key: str, scorer: Scorer) -> str:
-        return f"score {key} {scorer.revision} {self._device}"
+    def judged(self, key: str, revision: str) -> Judged | None:
+        """A failure counts as missing once its reason has left the cache."""
+        if (score := self.score(key, revision)) is None:
+            return None
+        reason = self._scores.get(f"reason for {self._score_key(key, revision)}") if score.value is None else b""
+        return None if reason is None else Judged(Judgement(score.value, reason.decode()), score.cut_off)
+
+    def keep_judged(self, key: str, revision: str, judged: Judged) -> None:
+        if judged.judgement.p_female is None:
+            self._scores.put(f"reason for {self._score_key(key, revision)}", judged.judgement.reason.encode())
+        self.keep_score(key, revision, Score(judged.judgement.p_female, judged.cut_off))
+
+    def _score_key(self, key: str, revision: str) -> str:
+        return f"score {key} {revision} {self._device}"

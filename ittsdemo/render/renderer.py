@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ittsdemo.models.protocol import ClipSpec, Model, output_key
 from ittsdemo.render import in_flight
-from ittsdemo.render.clip_cache import ClipCache, Score, Stored
+from ittsdemo.render.clip_cache import ClipCache, Judged, Score, Stored
 from ittsdemo.render.look_ahead import LookAhead
 from ittsdemo.render.pace import note_pace
 from ittsdemo.render.priority import Priority, PrioritySemaphore
@@ -44,7 +44,8 @@ class _Spoken(NamedTuple):
 
 
 class _Made(NamedTuple):
-    scores: list[float | None]
+    judgement: Judgement
+    scores: tuple[float | None, ...]
     audio: Audio | None
     fault: str = ""
     cut_off: bool = False
@@ -57,9 +58,7 @@ class Renderer:
         self.model, self.judge, self._priority = model, judge, priority
         self._stop = stop
         this_run = uuid.uuid4().hex
-        self._judge = Scorer(
-            judge.revision + this_run * judge.changes_unseen, lambda audio, text: judge(audio).p_female
-        )
+        self._judge_revision = judge.revision + this_run * judge.changes_unseen
         self._salt = digest(output_key(model), model.precision, this_run if model.card.changes_unseen else "")
         self._semaphore = _semaphores.setdefault(
             (model.card.name, model.concurrency), PrioritySemaphore(model.concurrency)
@@ -74,7 +73,6 @@ class Renderer:
 
         Batches are begun only while the iterator is being read. Those that have begun end with the stop token.
         """
-        scorers = [self._judge, *scorers]
         identities = [self.model.identify(spec) for spec in specs]
         keys = [digest(self._salt, identity.key) for identity in identities]
         ready: dict[str, _Made] = {}
@@ -93,8 +91,7 @@ class Renderer:
         coming = LookAhead(jobs, self.model.concurrency + 1, self._stop)
         for key, identity in zip(keys, identities, strict=True):
             self._stop.check()
-            scores, sound, fault, cut_off = ready.get(key) or coming.result(batch_of[key])[key]
-            yield Clip(key, identity.details, Judgement(scores[0]), tuple(scores[1:]), sound, fault, cut_off)
+            yield Clip(key, identity.details, *(ready.get(key) or coming.result(batch_of[key])[key]))
 
     def _batches(self, wanted: dict[str, ClipSpec]) -> list[dict[str, ClipSpec]]:
         """Like transcripts together, since a batch runs as long as its longest clip."""
@@ -106,10 +103,11 @@ class Renderer:
         return [{key: wanted[key] for key in batch} for batch in batches]
 
     def _found(self, key: str, scorers: Sequence[Scorer], audio: bool) -> _Made | None:
-        scores = [score for scorer in scorers if (score := self._cache.score(key, scorer))]
-        if len(scores) < len(scorers):
+        judged = self._cache.judged(key, self._judge_revision)
+        scores = [score for scorer in scorers if (score := self._cache.score(key, scorer.revision))]
+        if judged is None or len(scores) < len(scorers):
             return None
-        made = _Made([score.value for score in scores], None, cut_off=scores[0].cut_off)
+        made = _Made(judged.judgement, tuple(score.value for score in scores), None, cut_off=judged.cut_off)
         if not audio:
             return made
         stored = self._cache.clip(key)
@@ -119,16 +117,19 @@ class Renderer:
         def score(key: str) -> _Made:
             stored, fresh, fault = spoken[key]
             if stored is None:
-                return _Made([None] * len(scorers), Audio.missing(fault), fault)
+                return _Made(Judgement(None), (None,) * len(scorers), Audio.missing(fault), fault)
             self._stop.check()
             # The stored form is scored, so that a fresh clip, a cached one and its saved file all score alike.
             clip, text, values = stored.audio(), batch[key].conditioning.utterance.text, []
+            if fresh or (judged := self._cache.judged(key, self._judge_revision)) is None:
+                judged = Judged(self.judge(clip), stored.cut_off)
+                self._cache.keep_judged(key, self._judge_revision, judged)
             for scorer in scorers:
-                if fresh or (known := self._cache.score(key, scorer)) is None:
+                if fresh or (known := self._cache.score(key, scorer.revision)) is None:
                     known = Score(scorer.score(clip, text), stored.cut_off)
-                    self._cache.keep_score(key, scorer, known)
+                    self._cache.keep_score(key, scorer.revision, known)
                 values.append(known.value)
-            return _Made(values, clip if audio else None, cut_off=stored.cut_off)
+            return _Made(judged.judgement, tuple(values), clip if audio else None, cut_off=stored.cut_off)
 
         # A GPU speaks faster than one core can store and judge.
         with ThreadPoolExecutor(_JUDGING_THREADS) as pool:
@@ -162,5 +163,5 @@ class Renderer:
 
     def _keep(self, key: str, clip: Audio) -> _Spoken:
         if clip.fault or not len(clip.samples):  # It is not kept, since another try may go better.
-            return _Spoken(None, fresh=True, fault=clip.fault)
+            return _Spoken(None, fresh=True, fault=clip.fault or "The model gave no sound.")
         return _Spoken(self._cache.keep_clip(key, clip), fresh=True)

@@ -22,10 +22,12 @@ JUDGES = {
 JudgeChoice = str | Callable[[np.ndarray, int], Any]  # A name, a plug-in's `module:name`, or the plug-in itself.
 UNCERTAIN = (0.25, 0.75)  # Scores between these count as uncertain.
 LONGEST_SECONDS = 60
+SILENT = "It is silent."
 
 
 class Judgement(NamedTuple):
     p_female: float | None  # None when the clip holds no voice.
+    reason: str = ""  # Why the judge failed the clip.
 
     @property
     def label(self) -> str:
@@ -65,11 +67,14 @@ class BuiltInJudge:
         return versioned(self.classifier.revision)
 
     def __call__(self, audio: Audio) -> Judgement:
-        from ittsdemo.scoring.speech_check import speech_in
+        from ittsdemo.scoring.speech_check import NoVoice, checked_speech
         from ittsdemo.scoring.voicing import RATE
 
-        speech = speech_in(audio.at(RATE)[: LONGEST_SECONDS * RATE])
-        return Judgement(None if speech is None else round(self.classifier.p_female(speech), 4))
+        try:
+            speech = checked_speech(audio.at(RATE)[: LONGEST_SECONDS * RATE])
+        except NoVoice as failure:
+            return Judgement(None, str(failure))
+        return Judgement(round(self.classifier.p_female(speech), 4))
 
 
 def check_judge(choice: JudgeChoice) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.plug_in import PlugIn
-from ittsdemo.scoring.judge import LONGEST_SECONDS, Judgement
+from ittsdemo.scoring.judge import LONGEST_SECONDS, SILENT, Judgement
 from ittsdemo.scoring.version import versioned
 
 
@@ -22,9 +22,10 @@ class PlugInJudge:
 
     def __call__(self, audio: Audio) -> Judgement:
         samples = audio.samples[: LONGEST_SECONDS * audio.rate].copy()
-        score = self._plug_in.call(self._plug_in.target, samples, audio.rate) if samples.any() else None
-        if score is None:
-            return Judgement(None)
+        if not samples.any():
+            return Judgement(None, SILENT)
+        if (score := self._plug_in.call(self._plug_in.target, samples, audio.rate)) is None:
+            return Judgement(None, f"The judge {self.name} gave it no score.")
         try:
             p_female = float(score)
         except (TypeError, ValueError, RuntimeError):
