@@ -2,6 +2,7 @@
 
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from ittsdemo.audit.audio_files import AudioFiles, is_audio, is_hidden
 from ittsdemo.prompts.prompt import Prompt, PromptList, identified
@@ -10,13 +11,26 @@ from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import MAX_STRATA
 
 _OTHERS_NAMED = 10
+Source = TypeVar("Source")
 
 
-def is_folder_or_zip(source: object) -> bool:
+def is_folder_or_zip(source: str | Path) -> bool:
     """The built-in lists keep their names, even beside a folder that has one of them."""
-    if not isinstance(source, str | Path) or source in ("", "benchmark", "benchmark-dev"):
-        return False
-    return Path(source).is_dir() or Path(source).suffix.lower() == ".zip"
+    is_folder = source not in ("", "benchmark", "benchmark-dev") and Path(source).is_dir()
+    return is_folder or Path(source).suffix.lower() == ".zip"
+
+
+def list_and_audio(source: Source | None, audio: str | Path | None) -> tuple[Source | PromptList, str | Path | None]:
+    """What an audit is to read, and where its audio is. A folder or zip may be given as either, with no list."""
+    if isinstance(source, str | Path) and is_folder_or_zip(source):
+        if audio is not None and Path(audio).resolve() != Path(source).resolve():
+            raise InputError(f"{Path(source).name} is not a list. Give a list with its audio, or the audio alone.")
+        source, audio = None, source
+    if source is not None:
+        return source, audio
+    if audio is None:
+        raise InputError("Give a prompt list, or a folder or zip of audio.")
+    return folder_list(Path(audio)), audio
 
 
 def folder_list(place: Path) -> PromptList:

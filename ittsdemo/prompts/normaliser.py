@@ -44,6 +44,8 @@ def _clock(time: re.Match[str]) -> str:
 
 
 _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    # The library knows no digits of other scripts.
+    (r"[^\D0-9]", lambda digit: str(int(digit[0]))),
     # 12/25/2024, Jan. 21, 3 Oct, May 5-7 and 14 July
     (rf"{_ALONE}([0-3]?\d)/([0-3]?\d)/(\d{{4}}|\d\d)\b", _iso_date),
     (rf"\b(?:{_SHORT_MONTH})\.?(?= \d)|(?<=\d )(?:{_SHORT_MONTH})\b", lambda month: _MONTH_NAMED[month[0][:3]]),
