@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from ittsdemo.audit.audio_files import AudioFiles, is_audio
 from ittsdemo.prompts.prompt import PromptList, Skipped
 from ittsdemo.runtime.audio import Unreadable, decoded
@@ -53,7 +55,7 @@ class CheckedAudio:
             )
 
     def notes(self, most: int | None = _NAMED_IN_A_NOTE) -> list[str]:
-        """One sentence or more on the unusable files, and on the unlisted ones."""
+        """One on the unusable files and one on the unlisted, each naming at most `most`."""
         return [
             f"Files left out: {len(files):,}. {named(files[:most])}"
             + f" These are the first {most}." * (len(files[:most]) < len(files))
@@ -104,10 +106,13 @@ def check_audio(listed: PromptList, files: AudioFiles, skip_unusable: bool) -> C
 
 
 def _problem(files: AudioFiles, path: str) -> str:
-    """As much is decoded as the judge will hear, since a damaged file often has a sound header."""
+    """As much is decoded as the judge will hear, since a damaged file often has a good header."""
     if (problem := _problems.get(key := (files.place, path, files.stamp(path)))) is None:
         try:
-            problem = "" if len(decoded(files.read(path), LONGEST_SECONDS).samples) else "holds no sound"
+            samples = decoded(files.read(path), LONGEST_SECONDS).samples
+            if not np.isfinite(samples).all():
+                raise Unreadable("has samples that are not finite numbers")
+            problem = "" if len(samples) else "holds no sound"
         except Unreadable as error:
             problem = str(error)
         _problems[key] = problem

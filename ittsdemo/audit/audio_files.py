@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from ittsdemo.audit.store import FILE
 from ittsdemo.runtime.audio import Unreadable, file_bytes
 from ittsdemo.runtime.errors import InputError
-from ittsdemo.runtime.limits import MAX_ROWS, check_archive
+from ittsdemo.runtime.limits import check_archive
 
 _AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc", ".au", ".caf"),
@@ -30,8 +30,6 @@ class AudioFiles:
         self.own_folder = self.name if place.is_dir() else place.stem
         self._members = None if place.is_dir() else _members(place)
         self.paths = sorted(_walked(place) if self._members is None else self._members)
-        if len(self.paths) > MAX_ROWS:
-            raise InputError(f"{self.name} holds more than {MAX_ROWS:,} files, which is the limit.")
         self._exact = set(self.paths)
         self._ending_in, self._being = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
         for path in self.paths:

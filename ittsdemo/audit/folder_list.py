@@ -8,7 +8,7 @@ from ittsdemo.audit.audio_files import AudioFiles, is_audio, is_hidden
 from ittsdemo.prompts.prompt import Prompt, PromptList, identified
 from ittsdemo.runtime.audio import FORMATS
 from ittsdemo.runtime.errors import InputError
-from ittsdemo.runtime.limits import MAX_STRATA
+from ittsdemo.runtime.limits import MAX_ROWS, MAX_STRATA
 
 _OTHERS_NAMED = 10
 Source = TypeVar("Source")
@@ -39,6 +39,8 @@ def folder_list(place: Path) -> PromptList:
     folders = {path: PurePosixPath(path).parent.parts for path in files.paths if is_audio(path)}
     if not folders:
         raise InputError(f"{files.name} holds no {FORMATS} file.")
+    if len(folders) > MAX_ROWS:
+        raise InputError(f"{files.name} holds more than {MAX_ROWS:,} audio files, which is the limit. Split it.")
     top = _wrapping(set(folders.values()), files.own_folder)
     unfiled = "(none)" if any(parts[top:] for parts in folders.values()) else "all"
     prompts = [

@@ -26,6 +26,7 @@ def judge(options: Options, progress: ProgressBars) -> None:
         if judgement.reason:
             note(f"{file} failed. {judgement.reason}")
         rows.append((file, judgement.p_female, judgement.label))
-    write_csv(sys.stdout, [("file", "p_female", "label"), *rows])
+    if len(unreadable) < len(files):
+        write_csv(sys.stdout, [("file", "p_female", "label"), *rows])
     if unreadable:
         raise InputError(" ".join(unreadable))
