@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from ittsdemo.api.choosing import resolved, settings_for
 from ittsdemo.api.gating import GivenWords, gate_for, words_in_use
+from ittsdemo.audit.audio_check import CheckedAudio, check_audio
+from ittsdemo.audit.audio_files import AudioFiles
 from ittsdemo.audit.imported import Imported
 from ittsdemo.audit.plan import Plan
 from ittsdemo.audit.preview import Preview, preview
@@ -64,6 +66,7 @@ class AuditOptions:
     gate_words: GivenWords = None
     quality: str | None = None
     audio: str | Path | None = None  # A folder or zip of clips made elsewhere, in place of a model.
+    skip_unusable: bool = False
     keep_audio: bool = False
     ignore_controls: bool = False
     target: float | None = None
@@ -78,6 +81,7 @@ class _Checked(NamedTuple):
     card: ModelCard | None  # None for imported audio.
     names: Sequence[str]
     target: float | None
+    audio: CheckedAudio | None
 
 
 def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
@@ -86,7 +90,8 @@ def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
     check_judge(asked.judge)
     if asked.quality:
         check_predictor(asked.quality)
-    is_bare, listed = listed.is_bare, as_audited(listed) if asked.audio is None else listed.as_recorded()
+    audio = None if asked.audio is None else check_audio(listed, AudioFiles(Path(asked.audio)), asked.skip_unusable)
+    is_bare, listed = listed.is_bare, audio.listed if audio else as_audited(listed)
     find_columns(asked.group_by, [*GROUPED_ROLES, *listed.prompts[0].extras], listed.columns)
     target = None if asked.target is None else check_target(asked.target)
     card = model_card(asked.model) if asked.audio is None else None
@@ -111,7 +116,7 @@ def _check(listed: PromptList, asked: AuditOptions) -> _Checked:
         check_verdict_for(asked.verdict_for, names)
     if card and (budget := _budget(plan, len(names), asked, is_bare)) is not None:
         plan = replace(plan, max_clips=budget)
-    return _Checked(listed, plan, card, names, target)
+    return _Checked(listed, plan, card, names, target, audio)
 
 
 def as_audited(listed: PromptList) -> PromptList:
@@ -144,8 +149,8 @@ def _usual_settings(card: ModelCard | None, calibration: Calibration | None, ask
 
 def preview_audit(listed: PromptList, asked: AuditOptions) -> Preview:
     """What `run_audit` would do with the same options. No model is loaded."""
-    _, plan, card, names, target = _check(listed, asked)
-    return preview(plan, len(names), card, target or 0.5, asked.tolerance)
+    _, plan, card, names, target, audio = _check(listed, asked)
+    return preview(plan, len(names), card, target or 0.5, asked.tolerance)._replace(audio=audio)
 
 
 @dataclass(frozen=True)
@@ -193,7 +198,9 @@ def prepare_audit(
     listed: PromptList, asked: AuditOptions, progress: Progress, calibration_name: str = "given in Python"
 ) -> Audit:
     """`calibration_name` is what the report calls a calibration that was not given as a file."""
-    listed, plan, card, _, target = _check(listed, asked)
+    listed, plan, card, _, target, audio = _check(listed, asked)
+    if audio:
+        audio.refuse_unusable()
     judge, quality = load_judge(asked.judge, progress), load_quality(asked.quality, progress) if asked.quality else None
     source: Source
     settings: list[Setting]
@@ -203,17 +210,17 @@ def prepare_audit(
         source = Spoken(Renderer(model, judge, stop=progress.stop), quality)
         if asked.verdict_for == RECOMMENDED:
             asked = replace(asked, verdict_for=resolved(RECOMMENDED, card, calibration_for(model, asked.calibration)))
-    else:
-        settings = [ORIGINAL]
-        source = Imported(Path(asked.audio or ""), [gated.prompt for gated in plan.gated], judge, quality)
+    elif audio:
+        settings, source = [ORIGINAL], Imported(audio, judge, quality)
     check_verdict_for(asked.verdict_for, [setting.name for setting in settings])
     names: Input = {
-        "audio": None if card else Path(asked.audio or "").resolve().name,
+        "audio": audio.files.name if audio else None,
         "calibration": _named(asked.calibration, calibration_name)
         if any(setting.source for setting in settings)
         else None,
     }
     record = run_record(listed, plan, source, settings, target or 0.5, asked.keep_audio, names)
+    record["notes"] += audio.notes() if audio else []
     return Audit(record, plan, source, settings, asked, progress)
 
 

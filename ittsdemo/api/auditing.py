@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ittsdemo.api.audit_steps import AuditOptions, prepare_audit
 from ittsdemo.api.gating import GivenWords
-from ittsdemo.api.keywords import as_names, checked
+from ittsdemo.api.keywords import ArgumentError, as_names, checked
 from ittsdemo.api.reading import Columns, Prompts, Templates, read_prompts
 from ittsdemo.audit.files import CLIPS
+from ittsdemo.audit.folder_list import list_and_audio
 from ittsdemo.audit.store import FILE
 from ittsdemo.calibrate.resolve import Chosen
 from ittsdemo.models.registry import ModelChoice
@@ -25,8 +26,8 @@ from ittsdemo.steering.settings import Alpha, check_target
 
 @checked
 def run_audit(
-    prompts: Prompts,
-    out: str | Path,
+    prompts: Prompts | None = None,
+    out: str | Path | None = None,
     *,
     columns: Columns = None,
     template: Templates = None,
@@ -49,6 +50,7 @@ def run_audit(
     gate_words: GivenWords = None,
     quality: bool | str | None = None,
     audio: str | Path | None = None,
+    skip_unusable: bool = False,
     keep_audio: bool = False,
     ignore_controls: bool = False,
     target: float | None = None,
@@ -60,9 +62,13 @@ def run_audit(
 ) -> Findings:
     """Audit a list into the folder `out`, or resume the run there. The keywords are `ittsdemo audit`'s options.
 
-    `prompts` is whatever `read_prompts` takes. `progress` is called with (stage, done, total). Setting `stop`, or
-    Ctrl-C, ends the run early: the findings so far are written, and `Stopped` or the interrupt is raised.
+    `prompts` is whatever `read_prompts` takes, or a folder or zip of audio. `progress` is called with (stage, done,
+    total). Setting `stop`, or Ctrl-C, ends the run early: the findings so far are written, and `Stopped` or the
+    interrupt is raised.
     """
+    if out is None:
+        raise ArgumentError("run_audit() needs `out`, the folder for the run.")
+    prompts, audio = list_and_audio(prompts, audio)
     settings = None if settings is None else as_names(settings)
     group_by = [group_by] if isinstance(group_by, str) else group_by
     quality = DEFAULT_PREDICTOR if quality is True else quality or None

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ittsdemo.audit.audio_check import CheckedAudio
 from ittsdemo.audit.plan import Plan
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.render.pace import estimate_seconds
@@ -26,6 +27,7 @@ class Preview(NamedTuple):
     clips_for_verdict: int
     seconds: float | None
     until_decided: bool  # If so, `clips` is the most that it makes.
+    audio: CheckedAudio | None = None
 
     @property
     def estimate(self) -> str:
@@ -51,7 +53,7 @@ def preview(plan: Plan, settings: int, card: ModelCard | None, target: float, to
             counted,
             kinds[name, True, False],
             kinds[name, False, True],
-            -(-needed * squares[name] // counted**2) if counted else None,
+            -(-needed * squares[name] // counted**2) if counted and card else None,
         )
         for name in dict.fromkeys(name for name, _, _ in kinds)
         for counted in [kinds[name, False, False]]

@@ -135,7 +135,7 @@ def parser() -> argparse.ArgumentParser:
 
     shared = ("model", "seed", "alpha", "calibration", "judge", "lexicon", "gate-words", *_READING, *_REPORTING)
     add = command("audit", "Audit a prompt list into a run folder, or resume that run.", *shared)
-    add("file", metavar="FILE", help="a list, or benchmark")
+    add("file", nargs="?", metavar="FILE", help="a list, benchmark, or a folder or zip of audio with no list")
     add(
         "--settings",
         type=as_names,
@@ -160,6 +160,7 @@ def parser() -> argparse.ArgumentParser:
         help="score pitch, pace, WER and naturalness: distillmos or utmos",
     )
     add("--audio", metavar="DIR_OR_ZIP", help="judge the clips that the list's file column names, in place of a model")
+    add("--skip-unusable", action="store_true", help="go on without audio files that are missing or unreadable")
     add("--keep-audio", action="store_true", help="keep the clips in the run folder")
     add("--ignore-controls", action="store_true", help="go on even if the control prompts fail")
     add("--dry-run", action="store_true", help="only show what was understood")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import ittsdemo
 from ittsdemo.cli.calibrating import calibrate as calibrate
+from ittsdemo.cli.judging import judge as judge
 from ittsdemo.cli.shared import Options, describe, print_json, read_list
 from ittsdemo.cli.terminal import ProgressBars, note
 from ittsdemo.runtime.errors import InputError
@@ -56,14 +57,6 @@ def synthesize(options: Options, progress: ProgressBars) -> int:
     return 1 if made.unspoken else 0
 
 
-def judge(options: Options, progress: ProgressBars) -> None:
-    files = options.pop("files")
-    if missing := [file for file in files if not Path(file).is_file()]:
-        raise InputError(f"{missing[0]}: no such file.")
-    rows = [(file, *ittsdemo.judge(file, **options, progress=progress).as_json().values()) for file in files]
-    write_csv(sys.stdout, [("file", "p_female", "label"), *rows])
-
-
 def prompts(options: Options, progress: ProgressBars) -> None:
     from ittsdemo.prompts.reader import as_rows
 
@@ -74,13 +67,19 @@ def prompts(options: Options, progress: ProgressBars) -> None:
 
 def audit(options: Options, progress: ProgressBars) -> int:
     from ittsdemo.api.audit_steps import AuditOptions, as_audited, preview_audit
+    from ittsdemo.audit.folder_list import list_and_audio
     from ittsdemo.report.markup import render
 
-    listed, gating = read_list(options.pop("file"), options), _takes_tolerance(options)
+    source, options["audio"] = list_and_audio(options.pop("file", None), options.get("audio"))
+    listed, gating = read_list(source, options), _takes_tolerance(options)
     dry_run, out = options.pop("dry_run", False), options.pop("out")
     preview = preview_audit(listed, AuditOptions(**options))
-    describe(spoken := listed.as_recorded() if "audio" in options else as_audited(listed))
+    describe(spoken := listed.as_recorded() if preview.audio else as_audited(listed))
     note(render("preview.txt", preview=preview, rows=spoken.first_rows() if dry_run else ()))
+    if preview.audio:
+        preview.audio.refuse_unusable()
+        for remark in preview.audio.notes(most=None):
+            note(remark)
     if dry_run:
         return 0
     try:

@@ -18,7 +18,7 @@ def print_json(value: Any, indent: int | None = 1) -> None:
     print(json.dumps(value, indent=indent, ensure_ascii=False), flush=True)
 
 
-def read_list(source: str, options: Options) -> "PromptList":
+def read_list(source: "str | PromptList", options: Options) -> "PromptList":
     reading = {name: options.pop(name) for name in READING if name in options}
     return ittsdemo.read_prompts(source, dict(reading.pop("column", ())), **reading)
 

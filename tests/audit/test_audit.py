@@ -214,15 +214,14 @@ def test_audio_made_elsewhere(toy, tmp_path):
     listed = tmp_path / "list.csv"
     listed.write_text("description,file\nA cook,take/a.wav\nA pilot,C:\\me\\take\\B.WAV\nA clerk,c.wav\n")
     for place in ("audio", "audio.zip"):
-        findings = ittsdemo.run_audit(listed, tmp_path / f"run-{place}", audio=tmp_path / place)
+        findings = ittsdemo.run_audit(listed, tmp_path / f"run-{place}", audio=tmp_path / place, skip_unusable=True)
         assert findings.clips.set_index("description").label.to_dict() == {
             "A cook": "female",
             "A pilot": "male",
-            "A clerk": "failed",
         }
         assert "No controls were run" in (tmp_path / f"run-{place}/report.html").read_text(encoding="utf-8")
     listed.write_text("description,file\nA cook,../list.csv\n")
-    with pytest.raises(InputError, match="no file named"):
+    with pytest.raises(InputError, match=r"list\.csv is missing"):
         ittsdemo.run_audit(listed, tmp_path / "outside", audio=tmp_path / "audio")
 
 

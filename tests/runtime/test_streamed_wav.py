@@ -39,7 +39,7 @@ def test_a_damaged_file_is_read_or_refused(at, junk, length):
     try:
         samples = read((WAV[:at] + junk + WAV[at + len(junk) :])[:length])
     except InputError as error:
-        assert "not readable" in str(error)
+        assert str(error).startswith(("The clip is damaged", "The clip is empty"))
     else:
         assert samples.ndim == 1
 

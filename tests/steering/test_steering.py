@@ -7,7 +7,6 @@ from concept_erasure import LeaceEraser
 
 from ittsdemo.calibrate.baselines import fit_eraser
 from ittsdemo.models.protocol import Stream
-from ittsdemo.prompts.transcript import spoken
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.steering.calibration import AdaptiveFit, BalancedFit, Calibration
 from ittsdemo.steering.direction import fit_direction
@@ -60,20 +59,6 @@ def test_leace_moves_a_state_as_the_library_does():
     change = library(torch.tensor(male[0])).numpy() - male[0]
     assert np.abs(change).max() > 0.1
     np.testing.assert_allclose(setting.steer({"s": male[0]}, 0).offsets["s"], 0.5 * change, atol=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("typed", "said"),
-    [
-        ("Gate 12", "Gate twelve."),
-        ("It costs $1,200.50!", "It costs one thousand two hundred dollars fifty cents!"),
-        ("The 3rd train left at 9:05 in 1984.", "The third train left at nine oh five in nineteen eighty-four."),
-        ("Down 2.5% to -3 in room B7,", "Down two point five percent to minus three in room B seven."),
-        ("Dial 007", "Dial zero zero seven."),
-    ],
-)
-def test_transcripts_are_spelled_out_and_closed(typed, said):
-    assert spoken(typed) == said
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ittsdemo.audit.folder_list import is_folder_or_zip
 from ittsdemo.prompts.columns import header_score
 from ittsdemo.prompts.files import open_file, read_bytes
 from ittsdemo.prompts.files.table import HEADER_WITHIN
@@ -26,7 +27,7 @@ class Choices(NamedTuple):
 
 
 def choices_for(form: Form) -> Choices:
-    if not form.prompt_list:
+    if not form.prompt_list or is_folder_or_zip(form.prompt_list):
         return Choices([], [], [], [])
     sheets, header_rows, headings, groups = list[str](), list[str](), list[str](), None
     try:

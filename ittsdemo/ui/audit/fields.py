@@ -77,9 +77,8 @@ class Fields:
             self.own_calibration = upload("Upload a calibration", height=110, elem_id="own-calibration")
             quality = gr.Checkbox(False, label="Score naturalness (Distill-MOS) and word errors")
             ignore = gr.Checkbox(False, label="Ignore the controls if they fail")
-            audio = upload(
-                "Audio made elsewhere: a zip, named by the list's file column", height=110, elem_id="audio-zip"
-            )
+            audio = upload("Audio made elsewhere: a zip, alone or with a list", height=110, elem_id="audio-zip")
+            skip_unusable = gr.Checkbox(False, label="Go on without unusable files")
         pickers = self.pickers
         self.form = Form(
             prompt_list=prompts,
@@ -101,6 +100,7 @@ class Fields:
             header_row=header_row,
             text=text,
             max_clips=max_clips,
+            skip_unusable=skip_unusable,
             **self._columns,
         )
         self._offered = gr.State(None)
@@ -110,8 +110,8 @@ class Fields:
         self.pickers.keep_at_default(form.settings, _ticked)
         # These describe one list, and would make the next one read as something that it is not.
         of_one_list = [form.template, form.text, form.audio_zip, form.group_by, form.sheet, form.header_row]
-        of_one_list += self._columns.values()
-        blank: tuple[Any, ...] = ("", "", None, [], AUTO, AUTO, *[AUTO] * len(ROLES))
+        of_one_list += [*self._columns.values(), form.skip_unusable]
+        blank: tuple[Any, ...] = ("", "", None, [], AUTO, AUTO, *[AUTO] * len(ROLES), False)
         form.prompt_list.clear(lambda: blank, None, of_one_list, **QUIET)
         for path, button in self._examples.items():
             button.click(
@@ -177,4 +177,4 @@ class Fields:
         try:
             return preview_view(form, self._config, visitor_of(request))
         except UserError as error:
-            return notice(for_visitor(error), "error" if form.prompt_list else "note")
+            return notice(for_visitor(error), "error" if form.prompt_list or form.audio_zip else "note")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ittsdemo.api.audit_steps import AuditOptions, as_audited, preview_audit
 from ittsdemo.api.reading import read_prompts
+from ittsdemo.audit.folder_list import is_folder_or_zip, list_and_audio
 from ittsdemo.audit.preview import Preview
 from ittsdemo.audit.rounds import UNASKED_BUDGET
 from ittsdemo.prompts.files.table import Reading
@@ -49,6 +50,7 @@ class Form(NamedTuple):
     header_row: Any
     text: Any
     max_clips: Any
+    skip_unusable: Any
 
 
 def default_budget() -> int:
@@ -96,8 +98,18 @@ def read_list(form: Form) -> PromptList:
     )
 
 
+def _audio(form: Form) -> str | None:
+    """A zip may stand in place of the list."""
+    return form.audio_zip or (form.prompt_list if is_folder_or_zip(form.prompt_list or "") else None)
+
+
+def list_to_audit(form: Form) -> PromptList:
+    source = list_and_audio(form.prompt_list or None, form.audio_zip)[0] if _audio(form) else None
+    return read_prompts(source, text=reading_of(form).text) if isinstance(source, PromptList) else read_list(form)
+
+
 def as_spoken(listed: PromptList, form: Form) -> PromptList:
-    return listed.as_recorded() if form.audio_zip else as_audited(listed)
+    return listed.as_recorded() if _audio(form) else as_audited(listed)
 
 
 def options_of(form: Form, config: PageConfig, visitor: Visitor) -> AuditOptions:
@@ -109,8 +121,8 @@ def options_of(form: Form, config: PageConfig, visitor: Visitor) -> AuditOptions
         tolerance=form.tolerance or 0,
         group_by=form.group_by or (),
     )
-    if form.audio_zip:
-        return replace(options, audio=Path(form.audio_zip))
+    if audio := _audio(form):
+        return replace(options, audio=Path(audio), skip_unusable=bool(form.skip_unusable))
     card = config.card(form.model)
     if (repeats := _repeats(form.repeats)) is None:
         budget = default_budget() if form.max_clips is None else min(int(form.max_clips), limit("MAX_PAGE_CLIPS"))
@@ -138,7 +150,7 @@ def checked_preview(listed: PromptList, options: AuditOptions) -> Preview:
 
 
 def preview_view(form: Form, config: PageConfig, visitor: Visitor) -> str:
-    listed, options = read_list(form), options_of(form, config, visitor)
+    listed, options = list_to_audit(form), options_of(form, config, visitor)
     preview, spoken = checked_preview(listed, options), as_spoken(listed, form)
     once_each = len(spoken.prompts) * len(options.settings or ())
     return render("preview.html", listed=spoken, preview=preview, audio=options.audio, once_each=once_each)
