@@ -178,7 +178,7 @@ def test_a_visit_with_errors_a_reload_a_dropped_connection_and_a_restart(browser
         press(page, "Vote A")
         expect(blind_status).to_contain_text("was steered")
         expect(blind_status).to_be_in_viewport()
-        press(page, "Back to the player")
+        press(page, "End the test")
         expect(part(page, "player")).to_be_visible()
 
         with page.expect_response(lambda reply: "Not yet spoken" in (reply.request.post_data or "")):

@@ -30,7 +30,7 @@ class BlindPanel:
         self._trial = markup("", "trial", "blind.js")
         with gr.Row(elem_classes="buttons"):
             self._next = gr.Button("New trial", size="md", min_width=90)
-            self._end = gr.Button("Back to the player", size="md", min_width=90, elem_id="end-trial")
+            self._end = gr.Button("End the test", size="md", min_width=90, elem_id="end-trial")
             self._export = gr.Button("Export votes", size="md", min_width=90)
         self._status = markup("", "blind-status")
         self.tally = markup("", "tally")

@@ -19,10 +19,15 @@ def _read(name: str) -> Any:
     return json.loads((PRECOMPUTED / "results" / f"{name}.json").read_text(encoding="utf-8"))
 
 
+def _plot(chart: Figure, **options: Any) -> None:
+    """A finger on a chart scrolls the page, and does not zoom."""
+    gr.Plot(chart.update_layout(dragmode=False), show_label=False, **options)
+
+
 def _side_by_side(*charts: Figure) -> None:
     with gr.Row():
         for chart in charts:
-            gr.Plot(chart, show_label=False, min_width=280)
+            _plot(chart, min_width=280)
 
 
 def results_tab() -> None:
@@ -33,7 +38,7 @@ def results_tab() -> None:
         with gr.Column(min_width=280):
             markup(render("results.html", **ours), "advice")
         with gr.Column(min_width=280):
-            gr.Plot(descriptor_dots(summary, recommended), show_label=False, elem_id="advice-chart")
+            _plot(descriptor_dots(summary, recommended), elem_id="advice-chart")
     markup(render("results-overview.html", **ours), "our-results")
     _side_by_side(our_response(summary), trade_off(summary))
     markup(render("test-beds.html", runs=_read("test-beds")["runs"], settings=SETTINGS), "test-beds")
