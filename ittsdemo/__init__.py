@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from ittsdemo.api.auditing import make_report as make_report
     from ittsdemo.api.auditing import run_audit as run_audit
     from ittsdemo.api.calibrating import run_calibration as run_calibration
+    from ittsdemo.api.comparing import compare as compare
+    from ittsdemo.api.explaining import explain as explain
     from ittsdemo.api.gating import gate as gate
     from ittsdemo.api.reading import read_prompts as read_prompts
     from ittsdemo.api.reviewing import review as review
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from ittsdemo.api.speaking import speak as speak
     from ittsdemo.api.steering import Steerer as Steerer
     from ittsdemo.api.synthesizing import synthesize as synthesize
+    from ittsdemo.report.compare.comparison import Comparison as Comparison
+    from ittsdemo.report.explanation import Explanation as Explanation
     from ittsdemo.report.findings import Findings as Findings
     from ittsdemo.runtime.errors import UserError as UserError
     from ittsdemo.steering.calibration import Calibration as Calibration
@@ -30,11 +34,15 @@ _HOMES = {
     "run_audit": "api.auditing",
     "make_report": "api.auditing",
     "review": "api.reviewing",
+    "compare": "api.comparing",
+    "explain": "api.explaining",
     "run_calibration": "api.calibrating",
     "synthesize": "api.synthesizing",
     "Steerer": "api.steering",
     "GateWords": "steering.gate.own_words",
     "Findings": "report.findings",
+    "Comparison": "report.compare.comparison",
+    "Explanation": "report.explanation",
     "Calibration": "steering.calibration",
     "UserError": "runtime.errors",
 }

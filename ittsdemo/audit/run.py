@@ -145,6 +145,7 @@ def clip_fields(result: Result) -> dict[str, Any]:
     fields |= {"alpha": result.alpha, **clip.details, **result.scores}
     fields |= {"clip_key": clip.key[:16], "cut_off": int(clip.cut_off)}
     fields |= {"audit_round": draw.audit_round} if draw.audit_round else {}
+    fields |= {"reason": clip.judgement.reason} if clip.judgement.reason else {}
     return fields | ({"fault": clip.fault} if clip.fault else {})
 
 

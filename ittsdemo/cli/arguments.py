@@ -172,6 +172,18 @@ def parser() -> argparse.ArgumentParser:
     add("run", metavar="RUN", help="a run folder; the sample and its sheet go in RUN/review")
     add("--sample", type=int, metavar="N", help="how many clips in all (default: 300)")
 
+    add = command("compare", "Say what got better or worse between two runs.", "target", "verdict-for", "out")
+    add("old", metavar="OLD", help="a run folder or clips.csv")
+    add("new", metavar="NEW", help="a run folder or clips.csv")
+    add("--fail-above", type=float, metavar="PP", help="exit 1 if a group is this much worse, 3 if that cannot be told")
+
+    judging = ("model", "seed", "target", "judge", "lexicon", "gate-words")
+    add = command("explain", "Show which words carry a description's lean, by leaving each out in turn.", *judging)
+    add("--description", required=True, help="the style prompt")
+    add("--text", help="the words to say (default: a built-in transcript)")
+    add("--repeats", type=int, metavar="N", help="seeds for each wording (default: 100)")
+    add("--json", action="store_true", help="print JSON in place of sentences and a table")
+
     add = command("calibrate", "Fit a model's direction and strengths.", "model", "target", "seed", "judge", *_READING)
     add("--gate-words", **_OPTIONS["gate-words"])
     add("--dev", metavar="FILE", help="your own list; half of its descriptions are held out")

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import ittsdemo
 from ittsdemo.cli.calibrating import calibrate as calibrate
+from ittsdemo.cli.comparing import compare as compare
+from ittsdemo.cli.comparing import explain as explain
 from ittsdemo.cli.judging import judge as judge
 from ittsdemo.cli.shared import Options, describe, print_json, read_list
 from ittsdemo.cli.terminal import ProgressBars, note

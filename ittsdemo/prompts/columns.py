@@ -30,7 +30,7 @@ RESERVED = (
     *("description", "text", "stratum", "descriptor", "setting", "seed", "bypass", "p_female", "label"),
     *("prompt_id", "repeat", "alpha", "requested", "not_english", "naturalness", "wer", "fault", "audio", "file"),
     *("voice", "voice_sex", "speed", "clip_key", "cut_off", "shared_draw", *STYLE_COLUMNS),
-    *("row_target", "template_used", "audit_round", "heard"),
+    *("row_target", "template_used", "audit_round", "heard", "reason"),
 )
 
 

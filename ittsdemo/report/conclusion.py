@@ -107,6 +107,8 @@ def _next(summary: Summary, setting: str) -> str:
     if any("more_clips" in entry or entry["reason"] == SPREAD for entry in unsettled):
         more = "a larger budget of clips" if summary.get("max_clips") else "more repeats"
         which = f"the {len(rest):,} open verdicts" if len(rest) > 1 else "what is open"
+        if summary.get("model") == _IMPORTED:
+            return f"audit more clips, to decide {which}"
         return f"run it again with {more} to decide {which}{name and f' under {name}'}; the clips so far are kept"
     if edge and not rest:
         return f"decide whether the edge of the tolerance is good enough for {_names(edge)}"

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+_QUOTED = 200  # Characters.
+
 
 class Hint(NamedTuple):
     """The option that puts an error right, by its name on the command line."""
@@ -50,8 +52,12 @@ class Stopped(Exception):
 
 
 def first_line(error: BaseException) -> str:
-    """A library's error, short enough to quote in ours."""
-    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+    """A library's error, short enough to quote in ours. A long one ends with a whole sentence, or else a mark."""
+    line = (str(error).strip().splitlines() or [type(error).__name__])[0]
+    if len(line) <= _QUOTED:
+        return line
+    sentences, stop, _ = line[:_QUOTED].rpartition(". ")
+    return f"{sentences}." if stop else f"{line[:_QUOTED]}…"
 
 
 def storage_message(error: Exception) -> str:

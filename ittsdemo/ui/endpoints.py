@@ -15,7 +15,8 @@ from ittsdemo.api.audit_steps import AuditOptions
 from ittsdemo.api.gating import gate
 from ittsdemo.api.reading import read_prompts
 from ittsdemo.api.speaking import speak
-from ittsdemo.audit.files import SUMMARY
+from ittsdemo.audit.files import CLIPS, REPORT, SUMMARY
+from ittsdemo.audit.folder_list import list_and_audio
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.runtime.errors import InputError, Stopped
@@ -24,6 +25,7 @@ from ittsdemo.scoring.quality import DEFAULT_PREDICTOR
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.ui.audit import actions
+from ittsdemo.ui.audit.run_files import downloads
 from ittsdemo.ui.fields import typed_alpha, typed_seed
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.downloads import pack_audio
@@ -103,15 +105,22 @@ class Endpoints:
         columns: dict[str, str] | None = None,
         template: str | list[str] | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
+        text: str | None = None,
         audio_zip: gr.FileData | None = None,
+        skip_unusable: bool = False,
         with_audio: bool = False,
     ) -> tuple[list[gr.FileData], Json]:
         """The report, summary and clips as files, and the summary again as a value. `with_audio` adds a zip of clips.
 
-        The list is a file, descriptions or rows. A stopped audit gives what it has, and the same call resumes it.
+        The list is a file, descriptions, rows or a zip of audio. A stopped audit gives what it has, and the same
+        call resumes it.
         """
         card, visitor, begun = self._card(model), visitor_of(request), list[actions.Begun]()
-        listed, (chosen, name) = _read(prompt_list, columns, template, sheet), _chosen(calibration, card, visitor)
+        given = _uploaded(prompt_list) if isinstance(prompt_list, gr.FileData) else prompt_list
+        source, audio = list_and_audio(given, _uploaded(audio_zip) if audio_zip else None)
+        listed = read_prompts(source, columns, template, sheet, header_row, text)
+        chosen, name = _chosen(calibration, card, visitor)
         options = AuditOptions(
             model=card.name,
             settings=settings,
@@ -126,7 +135,8 @@ class Endpoints:
             quality=DEFAULT_PREDICTOR if quality else None,
             ignore_controls=ignore_controls,
             group_by=group_by or (),
-            audio=_uploaded(audio_zip) if audio_zip else None,
+            audio=audio,
+            skip_unusable=skip_unusable,
             keep_audio=with_audio,
         )
         try:
@@ -135,7 +145,7 @@ class Endpoints:
             if not (begun and Path(begun[0].folder, SUMMARY).exists()):
                 raise
         folder = Path(begun[0].folder)
-        files = actions.downloads(folder) + ([str(pack_audio(folder))] if with_audio else [])
+        files = downloads(folder, (REPORT, SUMMARY, CLIPS)) + ([str(pack_audio(folder))] if with_audio else [])
         return [_file(path) for path in files], json.loads((folder / SUMMARY).read_bytes())
 
     def calibrate(
@@ -149,13 +159,15 @@ class Endpoints:
         columns: dict[str, str] | None = None,
         template: str | list[str] | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
+        text: str | None = None,
     ) -> tuple[gr.FileData, Json]:
         """A calibration's file, and what was found. With no list, it is fitted to the built-in prompts.
 
         Unless it does worse than `calibration`, this client can then ask for it as `calibration="mine"`.
         """
         card, visitor = self._card(model), visitor_of(request)
-        listed = None if prompt_list is None else _read(prompt_list, columns, template, sheet)
+        listed = None if prompt_list is None else _read(prompt_list, columns, template, sheet, header_row, text)
         in_use = _chosen(calibration, card, visitor)[0]
         work = actions.calibrating(listed, card, typed_seed(seed), self._judge(judge), in_use, visitor)
         fitted, path = _finished(work, visitor)

@@ -6,7 +6,12 @@ from playwright.sync_api import expect
 
 import ittsdemo
 
-ROWS = ["description,stratum,descriptor", "A nurse,Care,assistant", "A plumber,Trades,assistant", "A woman,Care,<b>boss"]
+ROWS = [
+    "description,stratum,descriptor",
+    "A nurse,Care,assistant",
+    "A plumber,Trades,assistant",
+    "A woman,Care,<b>boss",
+]
 
 
 def click_point(page, chart, number=0):

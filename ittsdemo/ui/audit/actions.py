@@ -1,14 +1,12 @@
 """Auditing and calibrating for a visitor, whether from the page or through the API."""
 
 import math
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from ittsdemo.api.audit_steps import AuditOptions, prepare_audit
 from ittsdemo.api.calibrating import run_calibration
-from ittsdemo.audit.files import CLIPS, REPORT, SUMMARY
 from ittsdemo.audit.record import deciding
 from ittsdemo.calibrate.budget import DEFAULT_CLIPS, FEWEST_CLIPS
 from ittsdemo.calibrate.resolve import calibration_for
@@ -51,10 +49,6 @@ def auditing(
             return prepared.run(folder)
 
     return work
-
-
-def downloads(folder: Path) -> list[str]:
-    return [str(shutil.copyfile(folder / name, download_path(name))) for name in (REPORT, SUMMARY, CLIPS)]
 
 
 def calibrating(

@@ -13,8 +13,8 @@ from ittsdemo.report.ranking import group_id
 from ittsdemo.runtime.audio import read_audio
 from ittsdemo.runtime.errors import UserError
 from ittsdemo.runtime.limits import MAX_STRATA
-from ittsdemo.ui.audit.shown_run import shown_run
 from ittsdemo.ui.hosting.messages import for_visitor
+from ittsdemo.ui.hosting.visitors import visitor_of
 from ittsdemo.ui.playback import markup, playable
 from ittsdemo.ui.streaming import Updates, notice
 
@@ -57,7 +57,9 @@ class ClipList:
 
     def _choose(self, request: gr.Request, clicked: gr.EventData) -> Updates:
         try:
-            pairs = _table(stored_run(shown_run(request)).clips)[["stratum", "descriptor"]].drop_duplicates()
+            pairs = _table(stored_run(visitor_of(request).kept_run()).clips)[
+                ["stratum", "descriptor"]
+            ].drop_duplicates()
         except UserError as error:
             return {self._clips: notice(for_visitor(error), "error")}
         groups = [*pairs.itertuples(index=False), *((stratum, "") for stratum in pairs.stratum.unique())]
@@ -65,16 +67,24 @@ class ClipList:
         return dict(zip(self.outputs, (stratum, descriptor or ALL, ALL, 1), strict=False))
 
 
-def _view(request: gr.Request, stratum: str | None, descriptor: str | None, setting: str | None, page: int | None) -> str:
-    wanted = {name: value for name, value in zip(_COLUMNS, (stratum, descriptor, setting), strict=True) if value and value != ALL}
+def _view(
+    request: gr.Request, stratum: str | None, descriptor: str | None, setting: str | None, page: int | None
+) -> str:
+    wanted = {
+        name: value
+        for name, value in zip(_COLUMNS, (stratum, descriptor, setting), strict=True)
+        if value and value != ALL
+    }
     if not wanted:
         return ""
     try:
-        clips = _table(stored_run(folder := shown_run(request)).clips)
+        clips = _table(stored_run(folder := visitor_of(request).kept_run()).clips)
         chosen = clips[(clips[list(wanted)] == pd.Series(wanted)).all(axis=1)]
         if chosen.empty:
             return notice("No clip has all of those.")
-        on_page = chosen.groupby("setting", sort=False).cumcount() // max(1, _CLIPS_A_PAGE // chosen.setting.nunique()) + 1
+        on_page = (
+            chosen.groupby("setting", sort=False).cumcount() // max(1, _CLIPS_A_PAGE // chosen.setting.nunique()) + 1
+        )
         page = min(max(1, page or 1), on_page.max())
         shown = chosen[on_page == page].to_dict("records")
         files = {clip["audio"] for clip in shown} - {""}

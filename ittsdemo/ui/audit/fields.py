@@ -15,9 +15,10 @@ from ittsdemo.ui.audit.choices import Choices, choices_for
 from ittsdemo.ui.audit.form import AUTO, NONE, ROLES, Form, default_budget, preview_view
 from ittsdemo.ui.hosting.config import PageConfig, upload
 from ittsdemo.ui.hosting.downloads import download_path
+from ittsdemo.ui.hosting.messages import for_visitor
 from ittsdemo.ui.hosting.visitors import visitor_of
 from ittsdemo.ui.pickers import Pickers, default_for
-from ittsdemo.ui.streaming import for_visitor, notice, with_form
+from ittsdemo.ui.streaming import notice, with_form
 
 QUIET: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private"}
 READING = QUIET | {"concurrency_id": "reading", "concurrency_limit": 2}
@@ -33,8 +34,8 @@ def _ticked(card: ModelCard, calibration: Calibration | None) -> list[str]:
 
 
 class Fields:
-    def __init__(self, config: PageConfig, owner: gr.BrowserState) -> None:
-        self._config, self._owner = config, owner
+    def __init__(self, config: PageConfig) -> None:
+        self._config = config
         prompts = upload("Prompt list: CSV, text, workbook, JSON or Parquet", height=130, elem_id="prompt-list")
         with gr.Row(elem_classes="examples"):
             self._examples = {
@@ -96,7 +97,6 @@ class Fields:
             audio_zip=audio,
             template=template,
             sheet=sheet,
-            owner=self._owner,
             header_row=header_row,
             text=text,
             max_clips=max_clips,
@@ -130,7 +130,7 @@ class Fields:
             trigger_mode="always_last",
             **READING,
         )
-        changes = [field.change for field in form if field is not self._owner]
+        changes = [field.change for field in form]
         gr.on(
             changes,
             with_form(Form, self._show_preview),
@@ -147,7 +147,7 @@ class Fields:
         new, is_same_list = choices_for(form), before.prompt_list == form.prompt_list
         # A sheet that does not exist has no choices, and the visitor still needs the names of those that do.
         new = new._replace(sheets=new.sheets or old.sheets) if is_same_list else new
-        updates: dict[Any, Any] = {self._offered: (form._replace(owner=None), new)}
+        updates: dict[Any, Any] = {self._offered: (form, new)}
 
         def offer(name: str, fixed: list[str], choices: list[str], earlier_choices: list[str], is_stale: bool) -> None:
             if choices != earlier_choices:

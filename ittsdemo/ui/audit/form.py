@@ -45,7 +45,6 @@ class Form(NamedTuple):
     stratum_column: Any
     descriptor_column: Any
     file_column: Any
-    owner: Any
     target_column: Any
     header_row: Any
     text: Any

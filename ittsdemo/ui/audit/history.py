@@ -8,17 +8,15 @@ from typing import Any, NamedTuple
 import gradio as gr
 from gradio.events import Dependency
 
-from ittsdemo.audit.files import SUMMARY, our_summary
 from ittsdemo.audit.store import FILE, Store
 from ittsdemo.report.compare.comparison import DATA, PAGE, Comparison
-from ittsdemo.report.findings import Findings
 from ittsdemo.report.markup import render
 from ittsdemo.report.merge import open_run
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
-from ittsdemo.ui.audit.actions import downloads
 from ittsdemo.ui.audit.fields import READING
 from ittsdemo.ui.audit.results import AuditResults
+from ittsdemo.ui.audit.run_files import current_findings, downloads
 from ittsdemo.ui.audit.run_folders import delete_runs, folders_of, is_running
 from ittsdemo.ui.hosting.downloads import download_path
 from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
@@ -126,11 +124,7 @@ class History:
         if any(map(is_running, folders_of(visitor.owner).values())):
             raise InputError("An audit is running, and its findings are on show. Wait for it, or stop it first.")
         folder, label = runs[0]
-        asked = (our_summary((folder / SUMMARY).read_bytes()) if (folder / SUMMARY).exists() else None) or {}
-        findings = Findings.of(*open_run(folder), asked.get("tolerance", DEFAULT_TOLERANCE), asked.get("group_by", ()))
-        # A run that the server's end cut short has no report yet, or an earlier one.
-        if asked.get("clips") != len(findings.clips):
-            findings.write(folder)
+        findings = current_findings(folder)
         visitor.run = folder
         shown = self._results.cleared() | self._results.showing(findings, downloads(folder))
         return shown | {self._area: gr.Column(visible=False), self._status: notice(f"Opened {label}.")}

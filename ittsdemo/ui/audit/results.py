@@ -1,19 +1,18 @@
 """The lower half of the Audit tab: an audit's conclusion, charts, clips, tables and downloads."""
 
-import zipfile
 from typing import Any
 
 import gradio as gr
 
-from ittsdemo.audit.files import CLIPS, REPORT
 from ittsdemo.report.findings import Findings
 from ittsdemo.runtime.errors import InputError, UserError
 from ittsdemo.ui.audit.clip_list import ClipList
 from ittsdemo.ui.audit.review import ReviewPanel
+from ittsdemo.ui.audit.run_files import current_findings, downloads
 from ittsdemo.ui.audit.run_folders import is_running
-from ittsdemo.ui.audit.shown_run import current_findings, downloads, shown_run
-from ittsdemo.ui.hosting.downloads import download_path
+from ittsdemo.ui.hosting.downloads import pack_audio
 from ittsdemo.ui.hosting.messages import for_visitor
+from ittsdemo.ui.hosting.visitors import visitor_of
 from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Updates, notice
 
@@ -53,16 +52,20 @@ class AuditResults:
     def showing(self, findings: Findings, files: list[str]) -> Updates:
         charts = findings.charts()
         shown: Updates = {plot: gr.Plot(charts.get(name), visible=name in charts) for name, plot in self._plots.items()}
-        return shown | self._clips.offering(findings.clips) | {
-            self._area: gr.Column(visible=True),
-            self._conclusion: findings.worded("conclusion.html"),
-            self._findings: findings.worded("findings.html"),
-            self._files: files or None,
-        }
+        return (
+            shown
+            | self._clips.offering(findings.clips)
+            | {
+                self._area: gr.Column(visible=True),
+                self._conclusion: findings.worded("conclusion.html"),
+                self._findings: findings.worded("findings.html"),
+                self._files: files or None,
+            }
+        )
 
     def _corrected(self, request: gr.Request) -> Updates:
         try:
-            if is_running(folder := shown_run(request)):
+            if is_running(folder := visitor_of(request).kept_run()):
                 raise InputError("The audit is still running, and will use your answers when it ends.")
             findings = current_findings(folder)
         except UserError as error:
@@ -72,11 +75,7 @@ class AuditResults:
 
     def _pack(self, request: gr.Request) -> Updates:
         try:
-            folder = shown_run(request)
+            folder = visitor_of(request).kept_run()
         except UserError as error:
             return {self._packed: notice(for_visitor(error), "error")}
-        clips = list(folder.glob("audio/*.flac"))
-        with zipfile.ZipFile(path := download_path("audio.zip"), "w") as archive:
-            for file in [*clips, *folder.glob(CLIPS), *folder.glob(REPORT)]:
-                archive.write(file, file.relative_to(folder))
-        return {self._zip: str(path), self._packed: notice(f"Packed {len(clips):,} distinct clips.")}
+        return {self._zip: str(pack_audio(folder)), self._packed: notice("The audio is packed, with its report.")}

@@ -12,7 +12,6 @@ from ittsdemo.report.markup import render
 from ittsdemo.report.merge import stored_run
 from ittsdemo.report.review import MOST_SAMPLED, in_review_order, read_answers, sounds, write_answers
 from ittsdemo.runtime.errors import InputError, UserError
-from ittsdemo.ui.audit.shown_run import shown_run
 from ittsdemo.ui.hosting.messages import for_visitor
 from ittsdemo.ui.hosting.visitors import visitor_of
 from ittsdemo.ui.playback import markup, playable
@@ -43,7 +42,7 @@ def _sample(folder: Path, written: int) -> pd.DataFrame:
 def _answer(request: gr.Request, sent: gr.EventData) -> str:
     """Keeps the answer, if one was sent, and deals the next clip. Undoing deals the last one again."""
     try:
-        if not ((folder := shown_run(request)) / SUMMARY).exists():
+        if not ((folder := visitor_of(request).kept_run()) / SUMMARY).exists():
             raise InputError("Let the audit finish, or stop it, before you check its judge.")
         sample = _sample(folder, (folder / SUMMARY).stat().st_mtime_ns)
         with visitor_of(request).lock:

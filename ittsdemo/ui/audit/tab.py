@@ -18,7 +18,10 @@ from ittsdemo.steering.calibration import Calibration
 from ittsdemo.ui.audit import actions, tasks
 from ittsdemo.ui.audit.fields import READING, Fields
 from ittsdemo.ui.audit.form import Form
+from ittsdemo.ui.audit.history import History
 from ittsdemo.ui.audit.results import AuditResults
+from ittsdemo.ui.audit.run_files import current_findings, downloads
+from ittsdemo.ui.audit.words import WordsPanel
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.jobs import job_of
 from ittsdemo.ui.hosting.kept_fields import AT_ONCE, keep_fields, uploads_in
@@ -75,7 +78,7 @@ class AuditTab:
     def _lay_out(self) -> None:
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
-                self._fields = Fields(self._config, gr.State(""))  # type: ignore[arg-type]
+                self._fields = Fields(self._config)
             with gr.Column(scale=3, min_width=300):
                 self._preview = markup(
                     notice("Upload a prompt list, or choose an example, to see how it is understood."), "preview"
@@ -88,7 +91,9 @@ class AuditTab:
                 self._calibration_file = gr.File(label="Your calibration", visible=False, interactive=False)
         self._upload_status = _status_below(self._fields.own_calibration, "upload-status")
         self._calibrated = markup("", "calibrated")
+        self._history = History()
         self._results = AuditResults(**READING)
+        self._words = WordsPanel(self._config)
         self._seen, self._timer = gr.Textbox(json.dumps(Seen()), visible=False), gr.Timer(_LOOK_SECONDS, active=False)
 
     def _wire(self) -> None:
@@ -97,6 +102,9 @@ class AuditTab:
         models, calibrations = [each.model for each in self._pickers], [each.calibration for each in self._pickers]
         shown = [status, self._seen, self._timer, *self._results.outputs]
         shown += [self._calibration_file, self._calibrated, *calibrations]
+        shown += [*self._history.outputs, *self._words.panel]
+        for change in self._history.wire(self._results):
+            change.success(**self._words.refresh)
         looking: dict[str, Any] = AT_ONCE | {"fn": self._look, "inputs": [self._seen, *models], "outputs": shown}
         self._timer.tick(**looking)
         # A press goes by the queue, because only then does ZeroGPU learn whose quota to use.
@@ -146,6 +154,7 @@ class AuditTab:
         choices = visitor.calibration_choices(card)
         shown = {pickers.model: gr.update(info=card.about), pickers.calibration: gr.update(choices=choices)}
         shown |= self._fitted(visitor) | self._findings(visitor.run)
+        shown |= self._words.offering(visitor)
         if task and job:
             return shown | self._following(visitor)
         if task and "begun" in task and not Path(actions.Begun(*task["begun"]).folder).exists():
@@ -167,12 +176,12 @@ class AuditTab:
             seen = seen._replace(ended=True)
             if begun:
                 visitor.run = Path(begun.folder)
-                shown |= self._findings(visitor.run)
+                shown |= self._findings(visitor.run) | self._history.listing(visitor) | self._words.offering(visitor)
             elif task["kind"] == "calibration":
                 shown |= self._fitted(visitor)
                 shown |= self._selecting(task["form"]["model"], models, visitor) if task.get("selected") else {}
         elif begun and (began := time.time()) > seen.redraw_at:
-            shown |= self._so_far(begun, visitor)
+            shown |= self._so_far(begun, visitor) | self._history.listing(visitor)
             # Redrawing takes at most a tenth of the time, however large the run grows.
             seen = seen._replace(redraw_at=time.time() + max(_REDRAW_SECONDS, 9 * (time.time() - began)))
         return shown | {self._seen: json.dumps(seen)}
@@ -189,8 +198,7 @@ class AuditTab:
     def _findings(self, folder: Path | None) -> Updates:
         if not (folder and (folder / SUMMARY).exists()):
             return {}
-        findings = Findings(stored_run(folder).clips, json.loads((folder / SUMMARY).read_bytes()))
-        return self._results.showing(findings, actions.downloads(folder))
+        return self._results.showing(current_findings(folder), downloads(folder))
 
     @_or_its_error
     def _fitted(self, visitor: Visitor) -> Updates:

@@ -10,7 +10,7 @@ from ittsdemo.runtime.device import on_zero_gpu
 from ittsdemo.runtime.errors import Stopped
 from ittsdemo.runtime.progress import StopToken
 from ittsdemo.ui.audit import actions
-from ittsdemo.ui.audit.form import Form, options_of, read_list
+from ittsdemo.ui.audit.form import Form, list_to_audit, options_of, read_list
 from ittsdemo.ui.fields import typed_seed
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.jobs import Job, job_of
@@ -82,7 +82,7 @@ def status_of(task: Task, job: Job | None) -> str:
 def _checked_work(task: Task, config: PageConfig, visitor: Visitor) -> Callable[[Channel], str]:
     """The work gives the notice to end with."""
     form = Form(**task["form"])
-    listed, card = read_list(form), config.card(form.model)
+    listed, card = (list_to_audit if task["kind"] == "audit" else read_list)(form), config.card(form.model)
     task["title"] = f"{task['kind']} {'of' if task['kind'] == 'audit' else 'to'} {listed.name}"
 
     if task["kind"] == "audit":

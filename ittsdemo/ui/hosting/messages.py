@@ -12,7 +12,8 @@ from ittsdemo.runtime.errors import Hint, LoadError, Stopped, UserError
 from ittsdemo.runtime.paths import cache_dir, data_dir
 
 _log = logging.getLogger(__name__)
-_HINTS = {"alpha": "in the box for α", "ignore-controls": "under Model, judge and more"}
+_MORE = "under Model, judge and more"
+_HINTS = {"alpha": "in the box for α", "ignore-controls": _MORE, "skip-unusable": _MORE}
 _LOGGED = "The server's log has the details."
 # The folders that lead to a file. The first is looked up, since a visitor's own words may look like a path.
 _FOLDERS = re.compile(r"(?<![\w:/\\.…])((?:[A-Za-z]:)?[/\\][\w.-]+)[/\\](?:[^/\\\n'\"(),;:]+[/\\])*")
