@@ -77,7 +77,7 @@ class Endpoints:
         options: Json = {
             "setting": setting,
             "seed": typed_seed(seed),
-            "alpha": _alpha(alpha),
+            "alpha": _alpha(alpha, card),
             "judge": self._judge(judge),
         }
         pair = speak(description, text, model=card.name, calibration=_chosen(calibration, card, visitor)[0], **options)
@@ -129,7 +129,7 @@ class Endpoints:
             max_clips=max_clips,
             seed=typed_seed(seed),
             tolerance=tolerance,
-            alpha=_alpha(alpha),
+            alpha=_alpha(alpha, card),
             calibration=chosen,
             judge=self._judge(judge),
             quality=DEFAULT_PREDICTOR if quality else None,
@@ -188,8 +188,8 @@ class Endpoints:
         return self._config.judge(name or self._config.judges[0])
 
 
-def _alpha(alpha: Alpha) -> float | list[float] | None:
-    return typed_alpha(alpha) if isinstance(alpha, str) else alpha
+def _alpha(alpha: Alpha, card: ModelCard) -> float | list[float] | None:
+    return typed_alpha(alpha, card.streams) if isinstance(alpha, str) else alpha
 
 
 def _uploaded(file: gr.FileData) -> Path:

@@ -88,3 +88,10 @@ def upload_list(page, path, *lines):
     path.write_text("\n".join(lines))
     page.locator("#prompt-list input[type=file]").set_input_files(path)
     expect(page.locator("#preview h3")).to_contain_text(path.name)
+
+
+def set_repeats(page, repeats):
+    """Without them, an audit runs until decided and makes thousands of clips."""
+    if not page.get_by_label("Repeats").is_visible():
+        page.get_by_role("button", name="Model, judge and more").click()
+    page.get_by_label("Repeats").fill(str(repeats))

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from browsing import upload_list, visiting
+from browsing import set_repeats, upload_list, visiting
 from playwright.sync_api import expect
 
 import ittsdemo
@@ -30,7 +30,7 @@ def test_a_visitor_compares_opens_explains_and_deletes_their_runs(browser, serve
             page.locator("#history").get_by_role("button", name=name, exact=True).click()
 
         page.get_by_role("tab", name="Audit").click()
-        page.get_by_label("Repeats").fill("60")
+        set_repeats(page, 60)
         for setting in ("global", "rewrite"):
             page.get_by_role("checkbox", name=setting).uncheck()
         audit(page, tmp_path / "first.csv", "A calm cook,<b>staff", "A plumber,trade")

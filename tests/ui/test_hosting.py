@@ -14,8 +14,6 @@ import pytest
 from huggingface_hub.cli.upload import UploadCommand
 from huggingface_hub.utils import filter_repo_objects
 
-import ittsdemo
-from ittsdemo.listen.blind import BlindTest, Trial
 from ittsdemo.render.priority import Priority, PrioritySemaphore
 from ittsdemo.runtime.errors import InputError, LoadError
 from ittsdemo.runtime.limits import _DEFAULTS
@@ -190,17 +188,6 @@ def test_two_different_things_never_load_at_once(toy):
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(lambda what: load_once(("test", what), what, load, silent), ["a", "b", "a"])) == [1, 1, 1]
     assert overlaps == [1, 1]
-
-
-def test_identical_and_repeated_pairs_do_not_count_as_votes(toy):
-    toy()
-    blind_test = BlindTest()
-    for alpha, text in ((0, "One."), (50, "One."), (50, "One."), (50, "Two.")):
-        trial = Trial.shuffled("toy", ittsdemo.speak("A nurse nurse nurse", text, model="toy", alpha=alpha))
-        assert trial.sides["AB".index(trial.steered_side)] is trial.pair.steered
-        blind_test.cast(trial, trial.steered_side)
-    assert [vote.left_out for vote in blind_test.votes] == ["identical", "", "repeated", ""]
-    assert blind_test.tally() == {"counted": 2, "steered_preferred": 2, "binomial_p": 0.5}
 
 
 def test_old_page_runs_make_room_but_running_ones_stay(monkeypatch, tmp_path):

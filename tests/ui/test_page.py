@@ -2,10 +2,11 @@
 
 import zipfile
 
-from browsing import TEXT, Site, speak, upload_list, visiting
+from browsing import TEXT, Site, set_repeats, speak, upload_list, visiting
 from playwright.sync_api import expect
 
 import ittsdemo
+from ittsdemo.runtime.paths import PRECOMPUTED
 
 
 def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
@@ -22,7 +23,7 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
         page.get_by_label(f"{role} column").click()
         page.get_by_role("option", name=heading).click()
         expect(page.get_by_role("option")).to_have_count(0)
-    page.get_by_label("Repeats").fill("4")
+    set_repeats(page, 4)
     expect(page.locator("#preview")).to_contain_text("36 clips")
     expect(page.locator("#preview")).to_contain_text("<b>trade</b>")
 
@@ -34,8 +35,8 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
         "<b>trade</b>",
     ]
     expect(page.locator("#findings")).to_contain_text("100.0% (51.0 to 100.0) sounded as requested")
-    page.get_by_label("Listen to the clips of").click()
-    page.get_by_role("option", name="stratum: care").click()
+    page.get_by_label("Clips of stratum").click()
+    page.get_by_role("option", name="care").click()
     expect(page.locator("#clips .sample")).to_have_count(24)
     expect(page.locator("#audit-status")).to_contain_text("Finished 36 clips")
     with page.expect_download() as download:
@@ -47,29 +48,29 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
     expect(page.locator("#errors .bars .point")).to_have_count(6)
 
 
-def test_a_template_sheet_and_zip_go_with_their_list(toy_page, tmp_path):
+def test_a_template_text_and_zip_go_with_their_list(toy_page, tmp_path):
     page, preview = toy_page, toy_page.locator("#preview")
     with zipfile.ZipFile(tmp_path / "takes.zip", "w") as archive:
-        archive.writestr("a.wav", "")
+        archive.write(next((PRECOMPUTED / "examples").glob("*.flac")), "a.flac")
     page.get_by_role("tab", name="Audit").click()
     for panel in ("Columns", "Model, judge and more"):
         page.get_by_role("button", name=panel).click()
 
     def another_list():
         page.locator("#prompt-list").get_by_label("Clear").click()
-        upload_list(page, tmp_path / "own.csv", "description,job", "A quiet cook,cook")
+        upload_list(page, tmp_path / "own.csv", "description,job,file", "A quiet cook,cook,a.flac")
 
-    upload_list(page, tmp_path / "bare.csv", "job", "nurse")
+    upload_list(page, tmp_path / "bare.csv", "job,file", "nurse,a.flac")
     for replace, first in ((another_list, "A quiet cook"), (page.get_by_role("button", name="jobs.csv").click, "Act")):
         page.get_by_label("Template").fill("Be {a} {job}")
-        page.get_by_role("textbox", name="Sheet").fill("Spring")
+        page.get_by_label("Text for every row").fill("Hello.")
         page.locator("#audio-zip input[type=file]").set_input_files(tmp_path / "takes.zip")
         expect(preview).to_contain_text("audio ← takes.zip")
         expect(preview).to_contain_text("description ← “Be {a} {job}”")
         replace()
-        expect(preview).to_contain_text(f"The first is “{first}")
+        expect(preview.locator(".first-rows td").first).to_contain_text(first)
         expect(preview).not_to_contain_text("takes.zip")
-        expect(page.get_by_role("textbox", name="Sheet")).to_have_value("")
+        expect(page.get_by_label("Text for every row")).to_have_value("")
 
 
 def test_the_default_settings_follow_the_model_until_they_are_chosen(page):
@@ -82,10 +83,10 @@ def test_the_default_settings_follow_the_model_until_they_are_chosen(page):
 
     page.get_by_role("button", name="Model and judge").click()
     choose("broken")
-    expect(page.get_by_label("global: one α for all")).to_be_checked()
+    expect(page.get_by_label("global (needs a calibration)")).to_be_checked()
     page.get_by_role("button", name="A confident engineer").click()
     expect(picker).to_have_value("kokoro-prompted")
-    expect(page.get_by_label("balanced: a fair draw")).to_be_checked()
+    expect(page.get_by_label("balanced (recommended)")).to_be_checked()
     page.get_by_role("tab", name="Audit").click()
     page.get_by_role("button", name="Model, judge and more").click()
     balanced = page.get_by_role("checkbox", name="balanced")
@@ -110,7 +111,7 @@ def test_a_plug_in_that_the_operator_lists_is_heard_audited_and_calibrated(brows
     seeds = (ittsdemo.speak("A cook", TEXT, model="operators:tts", judge="operators:judge", seed=n) for n in range(20))
     seed = next(pair.seed for pair in seeds if pair.steered.judgement.label == "male")
     with Site() as site, visiting(browser, site.address) as page:
-        expect(page.get_by_label("rewrite: adds a drawn gender")).to_be_checked()
+        expect(page.get_by_label("rewrite (recommended)")).to_be_checked()
         page.get_by_label("Seed", exact=True).fill(str(seed))
         speak(page, "A cook")
         expect(page.locator("[data-side=steered] h3")).to_have_text("With rewrite")
@@ -118,6 +119,7 @@ def test_a_plug_in_that_the_operator_lists_is_heard_audited_and_calibrated(brows
         expect(page.locator("[data-side=steered]")).to_have_attribute("data-label", "male")
         page.get_by_role("tab", name="Audit").click()
         page.get_by_role("button", name="jobs.csv").click()
+        set_repeats(page, 1)
         expect(page.locator("#preview")).to_contain_text("40 clips")
         page.get_by_role("button", name="Calibrate to this list").click()
         expect(page.locator("#calibrated")).to_contain_text("rewrite (recommended)")

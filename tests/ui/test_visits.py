@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from browsing import DESKTOP, PHONE, UNREACHABLE, client, upload_list, visiting
+from browsing import DESKTOP, PHONE, UNREACHABLE, client, set_repeats, upload_list, visiting
 from playwright.sync_api import expect
 
 from ittsdemo.calibrate.resolve import calibration_for
@@ -55,7 +55,7 @@ def test_an_audit_outlasts_a_reload_a_dropped_connection_and_a_restart(browser, 
         upload_list(page, tmp_path / "first.csv", *JOBS)
         choose(page, "Stratum column", "Sector")
         page.get_by_role("button", name="Model, judge and more").click()
-        page.get_by_label("Repeats").fill("2")
+        set_repeats(page, 2)
         page.locator("#own-calibration input[type=file]").set_input_files(tmp_path / "mine.json")
         expect(page.locator("#upload-status")).to_contain_text(f"Your calibration {mine.hash}")
         expect(preview).to_contain_text("120 clips")
@@ -113,7 +113,7 @@ def test_a_visitor_sees_their_place_in_line_and_every_press_is_answered(browser,
         upload_list(page, tmp_path / "first.csv", *JOBS)
         page.get_by_role("checkbox", name="global").uncheck()
         page.get_by_role("button", name="Model, judge and more").click()
-        page.get_by_label("Repeats").fill("1")
+        set_repeats(page, 1)
         press(page, "Run audit")
         expect(status).to_contain_text("You are number 1 in line")
         press(page, "Stop")

@@ -132,7 +132,7 @@ def options_of(form: Form, config: PageConfig, visitor: Visitor) -> AuditOptions
         options,
         model=card.name,
         settings=form.settings or [],
-        alpha=typed_alpha(form.alpha),
+        alpha=typed_alpha(form.alpha, card.streams),
         calibration=visitor.chosen_calibration(form.calibration, card),
         ignore_controls=bool(form.ignore_controls),
     )

@@ -15,7 +15,6 @@ from gradio.context import LocalContext
 
 from ittsdemo.audit.store import FILE
 from ittsdemo.calibrate.resolve import file_stem, stored_calibrations
-from ittsdemo.listen.blind import BlindTest, Trial
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import write_whole
@@ -47,8 +46,6 @@ class Visitor:
     """Its attributes last while the server runs. What it is given to `keep` also lasts across a restart."""
 
     owner: str = field(default_factory=lambda: secrets.token_hex(16))  # Names the browser, and is safe in a path.
-    blind_test: BlindTest = field(default_factory=BlindTest)
-    trial: Trial | None = None
     # Two tabs share a visitor, so hold this while reading, changing and keeping a value.
     lock: threading.RLock = field(default_factory=threading.RLock)
     _stops: dict[tuple[str | None, str], StopToken] = field(default_factory=dict)
