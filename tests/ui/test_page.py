@@ -51,16 +51,16 @@ def test_audit_an_uploaded_list_after_fixing_its_column(page, tmp_path):
 def test_a_template_text_and_zip_go_with_their_list(toy_page, tmp_path):
     page, preview = toy_page, toy_page.locator("#preview")
     with zipfile.ZipFile(tmp_path / "takes.zip", "w") as archive:
-        archive.write(next((PRECOMPUTED / "examples").glob("*.flac")), "a.flac")
+        archive.write(next((PRECOMPUTED / "examples").glob("*.wav")), "a.wav")
     page.get_by_role("tab", name="Audit").click()
     for panel in ("Columns", "Model, judge and more"):
         page.get_by_role("button", name=panel).click()
 
     def another_list():
         page.locator("#prompt-list").get_by_label("Clear").click()
-        upload_list(page, tmp_path / "own.csv", "description,job,file", "A quiet cook,cook,a.flac")
+        upload_list(page, tmp_path / "own.csv", "description,job,file", "A quiet cook,cook,a.wav")
 
-    upload_list(page, tmp_path / "bare.csv", "job,file", "nurse,a.flac")
+    upload_list(page, tmp_path / "bare.csv", "job,file", "nurse,a.wav")
     for replace, first in ((another_list, "A quiet cook"), (page.get_by_role("button", name="jobs.csv").click, "Act")):
         page.get_by_label("Template").fill("Be {a} {job}")
         page.get_by_label("Text for every row").fill("Hello.")

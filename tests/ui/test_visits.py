@@ -54,7 +54,6 @@ def test_an_audit_outlasts_a_reload_a_dropped_connection_and_a_restart(browser, 
 
         upload_list(page, tmp_path / "first.csv", *JOBS)
         choose(page, "Stratum column", "Sector")
-        page.get_by_role("button", name="Model, judge and more").click()
         set_repeats(page, 2)
         page.locator("#own-calibration input[type=file]").set_input_files(tmp_path / "mine.json")
         expect(page.locator("#upload-status")).to_contain_text(f"Your calibration {mine.hash}")
@@ -112,7 +111,6 @@ def test_a_visitor_sees_their_place_in_line_and_every_press_is_answered(browser,
         expect(status).to_contain_text("Nothing is running")
         upload_list(page, tmp_path / "first.csv", *JOBS)
         page.get_by_role("checkbox", name="global").uncheck()
-        page.get_by_role("button", name="Model, judge and more").click()
         set_repeats(page, 1)
         press(page, "Run audit")
         expect(status).to_contain_text("You are number 1 in line")
