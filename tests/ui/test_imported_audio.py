@@ -3,22 +3,20 @@
 import zipfile
 
 import numpy as np
+from browsing import visiting
 from playwright.sync_api import expect
-from test_page import serving, visiting
 
 from ittsdemo.runtime.audio import Audio
 
 
-def test_a_visitor_audits_a_zip_alone_and_then_with_a_list(browser, toy, monkeypatch, tmp_path):
-    toy()
-    monkeypatch.setenv("ITTSDEMO_MODELS", "toy")
+def test_a_visitor_audits_a_zip_alone_and_then_with_a_list(browser, serve, tmp_path):
     with zipfile.ZipFile(takes := tmp_path / "takes.zip", "w") as archive:
         for name, level in (("care/1.wav", 0.5), ("care/2.wav", 0.5), ("trade/1.wav", -0.5)):
             archive.writestr(f"takes/{name}", Audio(np.full(100, level, np.float32), 16_000).encoded())
         archive.writestr("takes/trade/<b>cut.wav", "not audio")
     (listed := tmp_path / "list.csv").write_text("description,file\nA cook,care/1.wav\nA pilot,x.wav\nA clerk,y.wav")
 
-    with serving() as address, visiting(browser, address) as page:
+    with visiting(browser, serve().address) as page:
         preview, status = page.locator("#preview"), page.locator("#audit-status")
         skip, run = page.get_by_label("Go on without unusable files"), page.get_by_role("button", name="Run audit")
         page.get_by_role("tab", name="Audit").click()

@@ -1,19 +1,17 @@
 """The Audit tab's preview and its choices, in headless Chromium, with the toy model."""
 
 import pytest
+from browsing import client, visiting
 from gradio_client import handle_file
+from gradio_client.exceptions import AppError
 from openpyxl import Workbook
 from playwright.sync_api import expect
-from test_page import client, serving, visiting
 
 
 @pytest.fixture
-def address(toy, monkeypatch):
-    toy()
-    monkeypatch.setenv("ITTSDEMO_MODELS", "toy")
+def address(serve, monkeypatch):
     monkeypatch.setenv("ITTSDEMO_MAX_PAGE_CLIPS", "7000")
-    with serving() as address:
-        yield address
+    return serve().address
 
 
 def field(page, label):
@@ -95,7 +93,7 @@ def test_a_visitor_answers_the_readers_questions_and_audits_what_is_shown(browse
 
 def test_an_api_caller_gives_the_column_and_header_by_number(address, tmp_path):
     (tmp_path / "bare.csv").write_text("Calm,arts\nA cook,food\nA vet,care\n")
-    asked = {"prompt_list": handle_file(str(tmp_path / "bare.csv")), "description_column": "1", "api_name": "/preview"}
-    assert "may be a header" in (visitor := client(address)).predict(**asked)
-    assert "3 prompts" in visitor.predict(**asked, header_row="0")
-    assert "must be a number" in visitor.predict(**asked, header_row="top")
+    asked = {"prompt_list": handle_file(str(tmp_path / "bare.csv")), "columns": {"description": "1"}}
+    with pytest.raises(AppError, match="may be a header"):
+        (visitor := client(address)).predict(**asked, api_name="/audit")
+    assert visitor.predict(**asked, settings=["original"], header_row=0, api_name="/audit")[1]["clips"] == 3
