@@ -71,7 +71,8 @@ def visiting(browser, address, screen=DESKTOP, allowed=(), **options):
         yield page
     finally:
         context.close()
-    assert not [error for error in errors if not str(error).startswith((STREAM_CLOSED, *allowed))]
+    unexpected = [error for error in errors if not str(error).startswith((STREAM_CLOSED, *allowed))]
+    assert not unexpected, unexpected
 
 
 def client(address, **options):

@@ -59,7 +59,7 @@ def test_a_visitor_compares_opens_explains_and_deletes_their_runs(browser, serve
         description, leave_out = page.get_by_label("Description to explain"), page.get_by_text("Leave out each word")
         expect(description).to_have_value("A plumber")
         leave_out.click()
-        expect(page.locator("#words")).to_contain_text("carried by “plumber”")
+        expect(page.locator("#word-effects")).to_contain_text("carried by “plumber”")
         for typed, where, said in (
             ("nurse", "#words-status", "one word"),
             ("An <i>old nurse", "#words", "<i>old nurse"),
@@ -67,7 +67,7 @@ def test_a_visitor_compares_opens_explains_and_deletes_their_runs(browser, serve
             description.fill(typed)
             leave_out.click()
             expect(page.locator(where)).to_contain_text(said)
-        expect(page.locator("#words mark")).to_contain_text("nurse")
+        expect(page.locator("#word-effects mark")).to_contain_text("nurse")
 
         page.once("dialog", lambda dialog: dialog.dismiss())
         press("Delete")

@@ -30,7 +30,8 @@ def _ticked(card: ModelCard, calibration: Calibration | None) -> list[str]:
     """Until a model is measured, the paper's α may not be enough for it, so `rewrite` runs beside that."""
     if calibration and calibration.status == "measured":
         return usual_settings(calibration)
-    return ["original", "global", "rewrite"] if card.streams else ["original", "rewrite"]
+    has_alpha = calibration.alpha if calibration else card.paper_alpha
+    return ["original", "global", "rewrite"] if has_alpha else ["original", "rewrite"]
 
 
 class Fields:

@@ -33,7 +33,7 @@ class AuditResults:
             pack = gr.Button("Pack the audio for download", size="md")
             self._packed = markup("", "packed")
             # A file box that is hidden at first misses the value that it is shown with.
-            self._zip = gr.File(label="Audio", interactive=False, elem_id="audio-download", height=70)
+            self._zip = gr.File(label="Audio", interactive=False, elem_id="audio-download")
         self.outputs = [self._files, self._conclusion, self._findings, *self._plots.values(), *self._clips.outputs]
         self.outputs += [self._area, self._packed, self._zip, self._review.clip, self._review.status]
 

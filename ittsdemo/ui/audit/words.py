@@ -76,7 +76,7 @@ class WordsPanel:
                 allow_custom_value=True,
             )
             button = gr.Button("Leave out each word in turn", size="md")
-            self._status, self._findings = markup("", "words-status"), markup("", "words")
+            self._status, self._findings = markup("", "words-status"), markup("", "word-effects")
         self.panel = [self._description, self._findings]
         self.refresh: dict[str, Any] = {"fn": self._offer, "outputs": self.panel, **READING}
         # A second press must reach the server to cancel the first.
