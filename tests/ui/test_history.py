@@ -62,7 +62,7 @@ def test_a_visitor_compares_opens_explains_and_deletes_their_runs(browser, serve
         expect(page.locator("#word-effects")).to_contain_text("carried by “plumber”")
         for typed, where, said in (
             ("nurse", "#words-status", "one word"),
-            ("An <i>old nurse", "#words", "<i>old nurse"),
+            ("An <i>old nurse", "#word-effects", "<i>old nurse"),
         ):
             description.fill(typed)
             leave_out.click()

@@ -79,7 +79,7 @@ class History:
                 self._above = gr.Number(DEFAULT_TOLERANCE, label="A regression is over, pp", min_width=120)
                 self._swap = gr.Checkbox(False, label="Take the later run as the old one", min_width=120)
             self._status = markup("", "history-status")
-            with gr.Column(visible=False) as self._area:
+            with gr.Column(elem_id="compared"):
                 self._conclusion = markup("", "comparison")
                 self._chart = gr.Plot(show_label=False, elem_id="chart-changes")
                 self._files = gr.File(label="Comparison", file_count="multiple", interactive=False)
@@ -90,7 +90,7 @@ class History:
         self._results = results
         self._panel.expand(self._list, None, self.outputs, **READING)
         open_, compare, delete = self._buttons
-        own = (self._runs, self._area, self._conclusion, self._chart, self._files)
+        own = (self._runs, self._conclusion, self._chart, self._files)
         options: dict[str, Any] = streaming_to(self._status, *own, *results.outputs) | READING
         ticks: list[Any] = [self._runs, self._names]
         compare.click(self._handler(self._compare), [*ticks, self._above, self._swap], js=_SEND, **options)
@@ -127,7 +127,7 @@ class History:
         findings = current_findings(folder)
         visitor.run = folder
         shown = self._results.cleared() | self._results.showing(findings, downloads(folder))
-        return shown | {self._area: gr.Column(visible=False), self._status: notice(f"Opened {label}.")}
+        return shown | {self._conclusion: "", self._status: notice(f"Opened {label}.")}
 
     def _compare(self, visitor: Visitor, names: list[str], above: float | None, swap: bool) -> Updates:
         if len(runs := chosen_runs(visitor, names)) != 2:
@@ -138,7 +138,6 @@ class History:
         comparison.write(folder := download_path(PAGE).parent)
         chart = comparison.chart()
         return {
-            self._area: gr.Column(visible=True),
             self._conclusion: render("comparison.html", summary=comparison.summary),
             self._chart: gr.Plot(chart, visible=chart is not None),
             self._files: [str(folder / name) for name in (PAGE, DATA)],
@@ -148,7 +147,7 @@ class History:
         if not (folders := [run.folder for run in chosen_runs(visitor, names)]):
             return {self._status: notice("Nothing was deleted. Tick the runs to delete, and confirm.")}
         delete_runs(folders)
-        shown: Updates = self.listing(visitor) | {self._area: gr.Column(visible=False)}
+        shown: Updates = self.listing(visitor) | {self._conclusion: ""}
         shown[self._runs]["value"] = []
         if visitor.run in folders:
             visitor.run = None

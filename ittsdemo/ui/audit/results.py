@@ -21,7 +21,8 @@ class AuditResults:
     def __init__(self, **reading: Any) -> None:
         """`reading` are the event options of work that reads files."""
         self._plots: dict[str, gr.Plot] = {}
-        with gr.Column(visible=False, elem_id="audit-results") as self._area:
+        # page.css hides what is empty. In Gradio 6.17, a component that starts hidden can miss its first showing.
+        with gr.Column(elem_id="audit-results"):
             self._conclusion = markup("", "conclusion", "groups.js", "choose-group.js")
             for name in ("descriptors", "targets", "crossed"):
                 self._add_plots(name)
@@ -32,10 +33,9 @@ class AuditResults:
             self._files = gr.File(label="Downloads", file_count="multiple", interactive=False, elem_id="downloads")
             pack = gr.Button("Pack the audio for download", size="md")
             self._packed = markup("", "packed")
-            # A file box that is hidden at first misses the value that it is shown with.
             self._zip = gr.File(label="Audio", interactive=False, elem_id="audio-download")
         self.outputs = [self._files, self._conclusion, self._findings, *self._plots.values(), *self._clips.outputs]
-        self.outputs += [self._area, self._packed, self._zip, self._review.clip, self._review.status]
+        self.outputs += [self._packed, self._zip, self._review.clip, self._review.status]
 
         self._clips.wire(self._conclusion, self._files, reading)
         self._review.update.click(self._corrected, None, self.outputs, **reading)
@@ -46,7 +46,7 @@ class AuditResults:
             self._plots |= {name: gr.Plot(show_label=False, min_width=320, elem_id=f"chart-{name}") for name in names}
 
     def cleared(self) -> Updates:
-        blank = {self._area: gr.Column(visible=False), self._zip: None, self._packed: ""}
+        blank = {self._conclusion: "", self._files: None, self._zip: None, self._packed: ""}
         return blank | self._clips.cleared() | self._review.cleared()
 
     def showing(self, findings: Findings, files: list[str]) -> Updates:
@@ -56,7 +56,6 @@ class AuditResults:
             shown
             | self._clips.offering(findings.clips)
             | {
-                self._area: gr.Column(visible=True),
                 self._conclusion: findings.worded("conclusion.html"),
                 self._findings: findings.worded("findings.html"),
                 self._files: files or None,

@@ -88,7 +88,9 @@ class AuditTab:
                     self._stop = gr.Button("Stop", min_width=70)
                     self._calibrate = gr.Button("Calibrate to this list", min_width=140)
                 self._status = markup("", "audit-status")
-                self._calibration_file = gr.File(label="Your calibration", visible=False, interactive=False)
+                self._calibration_file = gr.File(
+                    label="Your calibration", interactive=False, elem_id="calibration-file"
+                )
         self._upload_status = _status_below(self._fields.own_calibration, "upload-status")
         self._calibrated = markup("", "calibrated")
         self._history = History()
@@ -205,7 +207,7 @@ class AuditTab:
         if not ((path := visitor.kept(tasks.FITTED)) and Path(path).is_file()):
             return {}
         table = render("calibrated.html", calibration=Calibration.load(path))
-        return {self._calibrated: table, self._calibration_file: gr.File(path, visible=True)}
+        return {self._calibrated: table, self._calibration_file: path}
 
     def _selecting(self, model: str, models: tuple[str, ...], visitor: Visitor) -> Updates:
         """`models` are those that the tabs have chosen. A tab with another model keeps its calibration."""
