@@ -16,6 +16,7 @@ _DECIDED = 0.97
 _PROMISING = 0.85  # A try that begins worse than this is not finished.
 _USABLE = 0.7  # A try that decides fewer clips cannot be an end.
 _QUALITY_CHECKS = 3
+_CLIPS_TO_SEE_NO_GAIN = 72
 
 
 class End(NamedTuple):
@@ -63,8 +64,11 @@ def _try_outward(trials: Trials, sizes: Sequence[float], sign: int, hardest: Seq
         tried.append(End(size, decided, outcome))
         trials.probes.append((size, outcome))
         is_sure = before >= _DECIDED or wilson(decided, outcome.tried)[0] >= _DECIDED
-        # When a stronger α gains nothing, the clips that remain are the judge's errors.
-        if is_sure or before >= max(_PROMISING, decided) or outcome.judged < outcome.tried / 2:
+        # When stronger α gain nothing, the clips that remain are the judge's errors. A few clips cannot show that.
+        best = max(tried, key=lambda each: each.decided)
+        since_best = sum(each.outcome.tried for each in tried[tried.index(best) + 1 :])
+        is_level = best.decided >= _PROMISING and since_best >= _CLIPS_TO_SEE_NO_GAIN
+        if is_sure or is_level or outcome.judged < outcome.tried / 2:
             break
     return tried
 

@@ -89,7 +89,8 @@ class _Fitting:
     @cached_property
     def _pool(self) -> list[Prompt]:
         """Dev alone is too narrow to place words that it lacks, so generated prompts are added."""
-        added = breadth_to_fit(self._trials.budget.share(200, most=4000), self._dev)
+        most = min(4000, max(200, 8 * len(self._dev.prompts)))  # More would leave a short list few clips of its own.
+        added = breadth_to_fit(self._trials.budget.share(200, most), self._dev)
         return sorted(self._trials.prompts[:_MOST_PER_PROMPT_DEV] + added, key=lambda prompt: prompt.id)
 
     @cached_property
@@ -122,10 +123,10 @@ class _Fitting:
     def adaptive(self) -> Record | None:
         """It gets the clips that the choice among the settings will not need, which by default are few or none."""
         trials, budget = self._trials, self._trials.budget
-        reserved = clips_to_recommend(trials, budget, self.fitted, self._recipe.in_use) + budget.share(140, most=2550)
-        spare = trials.clips_left - reserved - (budget.share(1200, most=6000) if self.drawn else 0)
         # Its range is what is known to keep quality: the two ends, or else the way from no steering to `global`.
         known = [0, *(end.steps for end in self._ends if end), max((self.fitted.alpha or {"": 0}).values(), key=abs)]
+        reserved = clips_to_recommend(trials, budget, self.fitted, self._recipe.in_use) + budget.share(140, most=2550)
+        spare = trials.clips_left - reserved - (budget.share(1200, most=6000) if self.drawn else 0)
         fit = fit_adaptive(trials, (min(known), max(known)), self._pool, max(0, spare))
         return self._or_say(fit, "adaptive could not be fitted: steering does not move the voices enough.")
 

@@ -59,10 +59,13 @@ def through_gate(prompts: Sequence[Prompt], gate: Gate, whole_list: Sequence[Pro
 
     # A row that is left alone neither takes a voice nor gives one, since that could override a stated gender.
     steered = [prompt for prompt in with_speaker if gated(prompt).steerable]
-    first = {prompt.speaker.casefold(): prompt.description for prompt in reversed(steered)}
+    first = {prompt.speaker.casefold(): prompt for prompt in reversed(steered)}
 
     def with_voice(each: GatedPrompt) -> GatedPrompt:
-        voice_from = first.get(each.prompt.speaker.casefold()) if each.prompt.speaker and each.steerable else None
-        return each._replace(voice_from=voice_from) if voice_from and voice_from != each.prompt.description else each
+        """A speaker has one draw, and so one target: that of its first row."""
+        if not (each.steerable and (own := first.get(each.prompt.speaker.casefold()))):
+            return each
+        voice_from = own.description if own.description != each.prompt.description else ""
+        return each._replace(prompt=each.prompt._replace(target=own.target), voice_from=voice_from)
 
     return [with_voice(gated(prompt)) for prompt in prompts]

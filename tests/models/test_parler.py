@@ -248,7 +248,7 @@ def test_the_loop_gives_the_references_logits_and_greedy_tokens(folders, kind, b
 
     monkeypatch.setattr(Decoder, "advance", recorded)
     monkeypatch.setattr(engine.config, "do_sample", False)
-    monkeypatch.setattr("ittsdemo.models.parler.memory._GROWTH", 16)
+    monkeypatch.setattr("ittsdemo.models.parler.attention_cache._GROWTH", 16)
     loop_options = engine.loop_options._replace(burst=burst, idle_rows=idle_rows)
     with torch.inference_mode():
         codes = dict(loop.generate(engine.decoder, engine.config, descriptions, rows, loop_options))

@@ -132,3 +132,16 @@ def test_speakers_and_exempt_rows_are_found_unasked(tmp_path):
     fix = ittsdemo.Calibration(model="m:f", revision="1", status="measured", directions={}, rewrite=fit)
     steerer = ittsdemo.Steerer(fix, setting="rewrite")
     assert ["woman" in steerer("A cook", speaker=f"Part {part}").wording for part in range(10)] == list(by_part[:, 0])
+
+
+def test_a_rows_target_decides_its_draw_and_a_speaker_has_one(toy, tmp_path):
+    toy()
+
+    def levels(*targets, speaker=""):
+        rows = [{"description": f"A cook {at}", "target": each, "speaker": speaker} for at, each in enumerate(targets)]
+        made = ittsdemo.synthesize(rows, tmp_path / "clips", model="toy", setting="rewrite")
+        return [read_audio(file).samples[0] > 0 for file in made.files]
+
+    assert levels("100%", "0%") == [True, False]
+    assert levels("0%", "100%") == [False, True]
+    assert levels("100%", "0%", speaker="Sam") == [True, True]

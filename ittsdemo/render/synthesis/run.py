@@ -76,7 +76,9 @@ def speak_list(
     """A row gets the clip that an audit with this seed makes first for it."""
     requests = [ClipRequest.of(each, each.prompt.clip_seed(seed, 0), setting) for each in gated]
     keys = [
-        digest(each.prompt.id, request.seed, each.steerable, each.voice_from * model.card.keeps_voice)[:12]
+        digest(
+            each.prompt.id, request.seed, each.steerable, each.voice_from * model.card.keeps_voice, each.prompt.target
+        )[:12]
         for each, request in zip(gated, requests, strict=True)
     ]
     renderer, faults, cut_off = Renderer(model, _NoJudge(), stop=progress.stop), dict[int, str](), []
