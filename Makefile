@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: .venv/.installed
 	$(BIN)/python app.py
 
+# Two workers take a file at a time. With more threads each, they would only wait for one another.
 test: .venv/.developing .venv/.browser
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

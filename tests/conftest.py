@@ -20,6 +20,8 @@ NO_BROWSER = "Chromium could not be started"
 def pytest_unconfigure(config):
     """This is the last line of a run, so that it cannot be missed."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if hasattr(config, "workerinput"):  # The workers leave the reporting to the process that started them.
+        return
     if skipped := [each for each in reporter.stats.get("skipped", ()) if NO_BROWSER in str(each.longrepr)]:
         reporter.write_line(f"The page was not tested in a browser ({len(skipped)} tests): put chromium on PATH.")
 
