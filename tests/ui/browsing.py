@@ -30,7 +30,12 @@ expect.set_options(timeout=180_000)
 DESKTOP = {"viewport": {"width": 1280, "height": 1000}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 # What Chromium and Gradio's client log when the server cannot be reached.
-UNREACHABLE = ("Failed to load resource: net::ERR_", "TypeError: network error", "TypeError: Failed to fetch")
+UNREACHABLE = (
+    "Failed to load resource: net::ERR_",
+    "TypeError: network error",
+    "TypeError: Failed to fetch",
+    "Unexpected error Connection errored out",
+)
 
 
 class Site:
@@ -60,16 +65,25 @@ class Site:
 @contextmanager
 def visiting(browser, address, screen=DESKTOP, allowed=(), **options):
     """A new browser at the page. A console error fails the test, unless it starts with one of `allowed`."""
-    context, errors = browser.new_context(**screen, **options), []
+    context, errors, leaving = browser.new_context(**screen, **options), [], set()
+
+    def note(message):
+        # A page that is being left or reloaded loses its requests, and Gradio's client logs that.
+        if message.type == "error" and not (message.page in leaving and message.text.startswith(UNREACHABLE)):
+            errors.append(message.text)
+
     context.route(lambda url: not url.startswith(address), lambda route: route.abort())
     context.on("weberror", lambda error: errors.append(error.error))
-    context.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    context.on("console", note)
     context.add_init_script(SPY)
     page = context.new_page()
+    page.on("request", lambda request: request.is_navigation_request() and leaving.add(page))
+    page.on("domcontentloaded", lambda _: leaving.clear())
     try:
         page.goto(address)
         yield page
     finally:
+        leaving.update(context.pages)
         context.close()
     unexpected = [error for error in errors if not str(error).startswith((STREAM_CLOSED, *allowed))]
     assert not unexpected, unexpected

@@ -13,7 +13,6 @@ from ittsdemo.runtime.paths import data_dir
 from ittsdemo.steering.calibration import Calibration
 from ittsdemo.ui.hosting import jobs
 
-OFFLINE = (*UNREACHABLE, "Unexpected error Connection errored out")
 JOBS = ["description,Sector", *(f"A {job} number {n},{job}" for job in ("nurse", "plumber") for n in range(10))]
 
 
@@ -46,7 +45,7 @@ def downloaded(page, selector):
 def test_an_audit_outlasts_a_reload_a_dropped_connection_and_a_restart(browser, serve, toy, brake, tmp_path, screen):
     site = serve(model := toy())
     (mine := calibration_for(model).replace(alpha={"style": 1.0})).save(tmp_path / "mine.json")
-    with visiting(browser, site.address, screen, OFFLINE) as page:
+    with visiting(browser, site.address, screen, UNREACHABLE) as page:
         status, preview = open_audit(page), page.locator("#preview")
         press(page, "Run audit")
         expect(status).to_contain_text("Upload a prompt list")
