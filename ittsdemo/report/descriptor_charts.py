@@ -27,9 +27,9 @@ def ranking_chart(summary: Summary) -> go.Figure | None:
     rows.sort(key=lambda row: (-row.gap, row.id))  # Ties in the fix's order would draw a pattern that is not there.
     place = {row.id: at for at, row in enumerate(rows)}
     step = 1 if len(rows) <= _LABELLED_ROWS else -(-len(rows) * _ROW_PIXELS // _TALLEST)
-    named = f" (one in {step} is named)" if step > 1 else ""
+    named = f"; one in {step} is named" if step > 1 else ""
     height = 200 + (len(rows) * min(34, max(_ROW_PIXELS, 600 // len(rows))) if step == 1 else _TALLEST)
-    chart = figure(f"{len(rows):,} descriptors{named}", "% judged female (band: tolerance)", height=height)
+    chart = figure(f"{len(rows):,} descriptors (band: tolerance{named})", "% judged female", height=height)
     first = next(iter(by_setting))
     for setting, own in by_setting.items():
         entries, look = [row.entry for row in own], marker(setting, summary)

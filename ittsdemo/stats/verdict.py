@@ -64,7 +64,7 @@ class Criterion:
             doubts = np.where(unsafe, "the judge's errors on the heard clips could change the verdict", doubts)
             doubts = np.where(is_corrected, np.where(found == "", MUST_BE_HEARD, ""), doubts)
         distance, error = past_edge(rate, size, target, self.tolerance)
-        near = on_edge(distance, error, self.tolerance) & (np.abs(distance) < Z * error) & self.in_rounds
+        near = on_edge(distance, error, self.tolerance) & (np.abs(distance) < Z * error)
         return [self._verdict(*each) for each in zip(groups.to_dict("records"), found, doubts, near, strict=True)]
 
     def _doubts_from_draws(self, groups: pd.DataFrame) -> np.ndarray:
@@ -105,8 +105,10 @@ class Criterion:
         if not found:
             z = self._z_within if self._holds(rate, rate, target) else self.z_outside
             needed = clips_to_decide(rate, target, self.tolerance, z)
-            if needed is None or is_on_edge:
+            if is_on_edge and (self.in_rounds or needed is None):
                 return inconclusive(ON_EDGE)
+            # A few clips can land on the edge by chance, and then say nothing of how many more it will take.
+            needed = needed or clips_to_decide(target, target, self.tolerance, self._z_within) or 0
             more = max(1, round((needed - group["size"]) * group["n"] / group["size"]))
             return inconclusive(f"needs about {more:,} more clips") | {"more_clips": more}
         if group["failed"]:

@@ -140,3 +140,8 @@ def test_very_many_settings_are_refused_at_once():
         Findings.of(pd.DataFrame({"stratum": names, "setting": names, "label": "male"}), {})
     few = Findings.of(pd.DataFrame({"stratum": names[:3], "setting": names[:3], "label": "male"}), {})
     assert len(few.by_stratum) == 3
+
+
+def test_a_rate_is_on_the_edge_only_with_enough_clips_to_know():
+    assert "more clips" in figures(clips(11, 9))["strata"]["s"]["reason"]
+    assert "edge" in figures(clips(1100, 900))["strata"]["s"]["reason"]
