@@ -69,15 +69,17 @@ def visiting(browser, address, screen=DESKTOP, allowed=(), **options):
 
     def note(message):
         # A page that is being left or reloaded loses its requests, and Gradio's client logs that.
-        if message.type == "error" and not (message.page in leaving and message.text.startswith(UNREACHABLE)):
+        if message.text == "leaving":
+            leaving.add(message.page)
+        elif message.type == "error" and not (message.page in leaving and message.text.startswith(UNREACHABLE)):
             errors.append(message.text)
 
     context.route(lambda url: not url.startswith(address), lambda route: route.abort())
     context.on("weberror", lambda error: errors.append(error.error))
     context.on("console", note)
     context.add_init_script(SPY)
+    context.add_init_script("addEventListener('beforeunload', () => console.info('leaving'))")
     page = context.new_page()
-    page.on("request", lambda request: request.is_navigation_request() and leaving.add(page))
     page.on("domcontentloaded", lambda _: leaving.clear())
     try:
         page.goto(address)
