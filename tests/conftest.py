@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import random
 import re
 import shutil
 from collections import namedtuple
@@ -45,6 +46,11 @@ def private_cache(tmp_path_factory):
         patch.setenv("ITTSDEMO_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("ITTSDEMO_DATA", str(tmp_path_factory.mktemp("data")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def seeded_trials(monkeypatch):
+    monkeypatch.setattr("ittsdemo.listen.blind._random", random.Random(0))
 
 
 @pytest.fixture

@@ -95,9 +95,9 @@ class BlindTest:
                 self.open[trial] = vote._replace(left_out="repeated")
 
     def new_sentence(self) -> str:
-        if not (unheard := list(_sentences().keys() - self.heard)):
+        if not (unheard := sorted(_sentences().keys() - self.heard)):
             raise InputError(f"You have heard all {len(_sentences()):,} sentences of the blind test.")
-        self.heard.append(secrets.choice(unheard))
+        self.heard.append(_random.choice(unheard))
         return _sentences()[self.heard[-1]]
 
     def deal(self, model: str, pair: Pair) -> Trial:

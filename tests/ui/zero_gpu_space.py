@@ -5,6 +5,7 @@
 
 import json
 import os
+import random
 import sys
 import threading
 import time
@@ -101,9 +102,12 @@ def toys(scheduler):
     from toy import ToyJudge
 
     from ittsdemo.calibrate import anchor_states
+    from ittsdemo.listen import blind
     from ittsdemo.prompts.anchors import anchor_pairs
     from ittsdemo.runtime import loading
 
+    # Now and then the toy speaks a pair alike, and a trial then takes a second lease.
+    blind._random = random.Random(0)
     anchor_states.anchor_pairs = lambda count: anchor_pairs(min(count, 50))
     register_toy("toy", encodes_on_cpu=True)
     register_toy("gpu-encoder", encodes_on_cpu=False)
