@@ -16,6 +16,7 @@ from ittsdemo.runtime.audio import Audio, read_audio
 from ittsdemo.runtime.progress import silent
 from ittsdemo.scoring import whisper_probe
 from ittsdemo.scoring.judge import load_judge
+from ittsdemo.scoring.signals import Signals
 from ittsdemo.scoring.voicing import RATE
 
 _FRAME, _ORDER, _SECONDS = 480, 18, 4
@@ -41,7 +42,7 @@ def measured(folder: Path) -> dict[str, object]:
     judge, probe, random = load_judge(), whisper_probe.load(silent), np.random.default_rng(0)
     listed = pd.read_csv(folder / "labels.csv", dtype=str).drop_duplicates("speaker")
     whispers = (whispered(read_audio(folder / file, _SECONDS).at(RATE), random) for file in listed.file)
-    both = [(judge(Audio(whisper, RATE)).p_female, probe.p_female(whisper)) for whisper in whispers]
+    both = [(judge(Audio(whisper, RATE)).p_female, *probe.p_female(Signals.of([whisper]))) for whisper in whispers]
     table = pd.DataFrame(both, columns=["judged", "forced"], dtype=float)
     table["female"] = (listed.sex == "female").to_numpy()
     return {

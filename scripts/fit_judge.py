@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import save_file
+from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -20,7 +20,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from benchmarks.judge_scores import scores
 from ittsdemo.runtime.provenance import made_by
-from ittsdemo.scoring.whisper_probe import WEIGHTS, Weights, clip_logit, probe_logits
+from ittsdemo.scoring.whisper_probe import WEIGHTS, Weights, p_female, probe_logits
 from scripts.judge_clips import featurise
 
 CONTRADICTED_LOGIT = -3.0
@@ -66,7 +66,7 @@ def fit(clips: pd.DataFrame) -> Weights:
     weights = {name: weight.detach() for name, weight in weights.items()}
     weights["first.weight"] /= spread.mT
     weights["first.bias"] -= centre @ weights["first.weight"]
-    return weights
+    return {name: weight.numpy() for name, weight in weights.items()}
 
 
 def _initial_weights(depths: int, features: int) -> Weights:
@@ -83,7 +83,7 @@ def held_out(fitting: pd.DataFrame, checking: pd.DataFrame, group: str, folds: i
     for seen, _ in GroupKFold(folds).split(fitting, groups=fitting[group]):
         weights = fit(fitting.iloc[seen])
         unseen = checking.frames[~checking[group].isin(fitting[group].iloc[seen])].dropna()
-        checking.loc[unseen.index, "p_female"] = [float(clip_logit(weights, frames).sigmoid()) for frames in unseen]
+        checking.loc[unseen.index, "p_female"] = [p_female(weights, frames[:, None]).item() for frames in unseen]
     trusted = ~checking.speaker.isin(contradicted_speakers(fitting))
     return {
         f"{corpus}, {seconds:g} s": scores(part)

@@ -1,6 +1,7 @@
 """The clips that `whisper-probe` is fitted on and checked against, as the frames that it hears."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,11 @@ import soxr
 from tqdm import tqdm
 
 from ittsdemo.runtime.audio import read_audio
+from ittsdemo.scoring.signals import Signals
 from ittsdemo.scoring.speech_check import speech_in
 from ittsdemo.scoring.voicing import RATE, track_voicing
-from ittsdemo.scoring.whisper_frames import WhisperFrames
+from ittsdemo.scoring.whisper_encoder import WhisperEncoder
+from ittsdemo.scoring.whisper_frames import whisper_frames
 from scripts.degrade import cropped, rerecorded
 from scripts.shift_voice import shifted
 
@@ -24,7 +27,7 @@ _FRAMES_KEPT = 14  # Neighbouring frames say much the same.
 
 def featurise(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Changed clips for fitting, and unchanged ones for checking. `frames` is None where a clip holds no voice."""
-    frames_of, random = WhisperFrames(), np.random.default_rng(0)
+    frames_of, random = partial(_heard_frames, WhisperEncoder()), np.random.default_rng(0)
     fitting, checking = [], []
     for speaker, recordings in _speakers(folder):
         for change in _CHANGES * _FITTING_ROUNDS:
@@ -38,6 +41,12 @@ def featurise(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
             speech = speech_in(cropped(recordings[random.integers(len(recordings))], seconds, random))
             checking.append(speaker | {"seconds": seconds, "frames": None if speech is None else frames_of(speech)})
     return pd.DataFrame(fitting), pd.DataFrame(checking)
+
+
+def _heard_frames(encoder: WhisperEncoder, speech: np.ndarray) -> np.ndarray:
+    """[depths, frames, features]"""
+    features, heard = whisper_frames(encoder, Signals.of([speech]))
+    return features[:, 0, heard[0]]
 
 
 def _speakers(folder: Path) -> Iterator[tuple[dict, list[np.ndarray]]]:

@@ -19,7 +19,7 @@ def best_device() -> str:
 
 def scoring_device() -> str:
     """ZeroGPU lends its GPU only inside wrapped calls, and scorers run outside them."""
-    return "cpu" if on_zero_gpu() else best_device()
+    return best_device() if has_gpu() and not on_zero_gpu() else "cpu"
 
 
 def has_gpu() -> bool:

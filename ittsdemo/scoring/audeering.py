@@ -1,13 +1,12 @@
 """`audeering`, the paper's judge. Its weights are CC BY-NC-SA 4.0."""
 
-import numpy as np
 import torch
 from transformers import Wav2Vec2Config, Wav2Vec2Model, Wav2Vec2PreTrainedModel
 
-from ittsdemo.runtime.device import scoring_device
 from ittsdemo.runtime.errors import LoadError
 from ittsdemo.runtime.progress import Progress
 from ittsdemo.scoring.judge import Classifier
+from ittsdemo.scoring.signals import Signals
 
 REPO = "audeering/wav2vec2-large-robust-6-ft-age-gender"
 
@@ -30,7 +29,7 @@ class GenderNetwork(Wav2Vec2PreTrainedModel):
         return self.gender["out_proj"](torch.tanh(self.gender["dense"](pooled)))
 
 
-def load(progress: Progress, source: str = REPO) -> Classifier:
+def load(progress: Progress, device: str | None = None, source: str = REPO) -> Classifier:
     network, report = GenderNetwork.from_pretrained(source, output_loading_info=True)
     # The masking vector is used only in training.
     if missing := [name for name in report["missing_keys"] if "masked_spec_embed" not in name]:
@@ -38,13 +37,15 @@ def load(progress: Progress, source: str = REPO) -> Classifier:
     classes = {label.lower(): index for index, label in network.config.id2label.items()}
     if not {"female", "male"} <= classes.keys():
         raise LoadError(f"The config of {source} does not say which classes are female and male.")
-    network.eval().to(scoring_device())
+    network.eval().to(device or "cpu")
 
     @torch.inference_mode()
-    def p_female(speech: np.ndarray) -> float:
-        normalised = (speech - speech.mean()) / np.sqrt(speech.var() + 1e-7)
-        logits = network(torch.tensor(normalised[None], dtype=torch.float32, device=network.device))[0]
+    def p_female(speech: Signals) -> list[float]:
+        # Padding would change this network's states, so each clip goes through alone.
+        clips = [row[:length] for row, length in zip(torch.as_tensor(speech.samples), speech.lengths, strict=True)]
+        normalised = [(clip - clip.mean()) / (clip.var(correction=0) + 1e-7).sqrt() for clip in clips]
+        logits = torch.cat([network(clip[None]) for clip in normalised])
         # q_F / (q_F + q_M): the child class is ignored, as in the paper.
-        return torch.sigmoid(logits[classes["female"]] - logits[classes["male"]]).item()
+        return torch.sigmoid(logits[:, classes["female"]] - logits[:, classes["male"]]).tolist()
 
     return Classifier(f"{source}@{network.config._commit_hash}", p_female)

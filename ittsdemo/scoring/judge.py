@@ -1,18 +1,24 @@
 """Judges say how a voice sounds on a binary scale. They say nothing of anyone's identity."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import groupby
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.device import scoring_device
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.loading import load_once
 from ittsdemo.runtime.plug_in import is_plug_in_name
 from ittsdemo.runtime.progress import Progress, silent
+from ittsdemo.scoring.signals import Signals
+from ittsdemo.scoring.speech_check import find_speech, trimmed, unusable
 from ittsdemo.scoring.version import versioned
+from ittsdemo.scoring.voicing import RATE
 
 DEFAULT_JUDGE = "whisper-probe"
 JUDGES = {
@@ -22,7 +28,7 @@ JUDGES = {
 JudgeChoice = str | Callable[[np.ndarray, int], Any]  # A name, a plug-in's `module:name`, or the plug-in itself.
 UNCERTAIN = (0.25, 0.75)  # Scores between these count as uncertain.
 LONGEST_SECONDS = 60
-SILENT = "It is silent."
+_SECONDS_A_BATCH = 600  # It takes about 2 GB on a GPU.
 
 
 class Judgement(NamedTuple):
@@ -41,7 +47,7 @@ class Judgement(NamedTuple):
 
 class Classifier(NamedTuple):
     revision: str
-    p_female: Callable[[np.ndarray], float]  # Of 16 kHz speech.
+    p_female: Callable[[Signals], Sequence[float]]  # Of 16 kHz speech.
 
 
 class Judge(Protocol):
@@ -60,6 +66,9 @@ class Judge(Protocol):
 class BuiltInJudge:
     name: str
     classifier: Classifier
+    device: str | None = (
+        None  # A torch device, on which clips are judged in batches. With None, NumPy takes each alone.
+    )
     changes_unseen = False
 
     @property
@@ -67,14 +76,40 @@ class BuiltInJudge:
         return versioned(self.classifier.revision)
 
     def __call__(self, audio: Audio) -> Judgement:
-        from ittsdemo.scoring.speech_check import NoVoice, checked_speech
-        from ittsdemo.scoring.voicing import RATE
+        return self.each([audio])[0]
 
-        try:
-            speech = checked_speech(audio.at(RATE)[: LONGEST_SECONDS * RATE])
-        except NoVoice as failure:
-            return Judgement(None, str(failure))
-        return Judgement(round(self.classifier.p_female(speech), 4))
+    def each(self, clips: Sequence[Audio]) -> list[Judgement]:
+        clips = [Audio(clip.samples[: LONGEST_SECONDS * clip.rate], clip.rate) for clip in clips]
+        judged = {
+            at: Judgement(None, why) for at, clip in enumerate(clips) if (why := unusable(clip.samples, clip.rate))
+        }
+        for batch in self._batches({at: clip for at, clip in enumerate(clips) if at not in judged}):
+            judged.update(zip(batch, self._together([clips[at] for at in batch]), strict=True))
+        return [judged[at] for at in range(len(clips))]
+
+    def _batches(self, clips: dict[int, Audio]) -> Iterator[list[int]]:
+        """A batch has one rate, and like lengths, since each clip is padded to its longest."""
+        longest_first = sorted(clips, key=lambda at: (clips[at].rate, -clips[at].seconds))
+        for _, alike in groupby(longest_first, lambda at: clips[at].rate):
+            left = list(alike)
+            while left:
+                count = math.ceil(_SECONDS_A_BATCH / clips[left[0]].seconds) if self.device else 1
+                yield left[:count]
+                del left[:count]
+
+    def _together(self, clips: Sequence[Audio]) -> list[Judgement]:
+        signals = Signals.of([clip.samples for clip in clips], self.device).resampled(clips[0].rate, RATE)
+        found = find_speech(signals)
+        voices = {row: speech for row, speech in enumerate(found) if not speech.reason}
+        scores = dict(zip(voices, self.classifier.p_female(trimmed(signals, voices)), strict=True)) if voices else {}
+        return [
+            Judgement(None, speech.reason) if speech.reason else Judgement(round(scores[row], 4))
+            for row, speech in enumerate(found)
+        ]
+
+
+def judge_each(judge: Judge, clips: Sequence[Audio]) -> list[Judgement]:
+    return judge.each(clips) if isinstance(judge, BuiltInJudge) else [judge(clip) for clip in clips]
 
 
 def check_judge(choice: JudgeChoice) -> None:
@@ -88,7 +123,9 @@ def load_judge(choice: JudgeChoice = DEFAULT_JUDGE, progress: Progress = silent)
     def load(name: str) -> Judge:
         if name not in JUDGES:
             return PlugInJudge(name)
-        return BuiltInJudge(name, import_module(f"ittsdemo.scoring.{name.replace('-', '_')}").load(progress))
+        module, device = import_module(f"ittsdemo.scoring.{name.replace('-', '_')}"), scoring_device()
+        torch_device = None if device == "cpu" else device
+        return BuiltInJudge(name, module.load(progress, torch_device), torch_device)
 
     check_judge(choice)
     if isinstance(choice, str):

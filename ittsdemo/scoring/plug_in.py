@@ -6,7 +6,8 @@ from typing import Any
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.plug_in import PlugIn
-from ittsdemo.scoring.judge import LONGEST_SECONDS, SILENT, Judgement
+from ittsdemo.scoring.judge import LONGEST_SECONDS, Judgement
+from ittsdemo.scoring.speech_check import SILENT
 from ittsdemo.scoring.version import versioned
 
 

@@ -22,6 +22,7 @@ from ittsdemo.runtime.errors import LoadError
 from ittsdemo.runtime.progress import silent
 from ittsdemo.scoring import audeering
 from ittsdemo.scoring.quality import load_quality
+from ittsdemo.scoring.signals import Signals
 
 MODEL, TEXT = "kokoro-prompted", "The door is open."
 TIME = np.arange(32_000) / 16_000
@@ -151,7 +152,7 @@ def test_audeering_reads_its_own_head_and_label_order(tmp_path, labels):
     speech = torch.randn(8000) * 0.01 + 0.2
     shares = out(dense(body(((speech - speech.mean()) / speech.std())[None])[0].mean(1)).tanh()).softmax(1)[0].tolist()
     female, male = shares[labels.index("female")], shares[labels.index("male")]
-    assert audeering.load(silent, str(tmp_path)).p_female(speech.numpy()) == pytest.approx(
+    assert audeering.load(silent, source=str(tmp_path)).p_female(Signals.of([speech.numpy()]))[0] == pytest.approx(
         female / (female + male), abs=1e-3
     )
 
@@ -161,4 +162,4 @@ def test_audeering_reads_its_own_head_and_label_order(tmp_path, labels):
         {"format": "pt"},
     )
     with pytest.raises(LoadError, match="lacks the weight gender"):
-        audeering.load(silent, str(tmp_path))
+        audeering.load(silent, source=str(tmp_path))

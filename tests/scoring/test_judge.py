@@ -12,6 +12,7 @@ from ittsdemo.models.kokoro.head import Head
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.progress import silent
 from ittsdemo.scoring import whisper_probe
+from ittsdemo.scoring.signals import Signals
 from ittsdemo.scoring.speech_check import speech_in
 from ittsdemo.scoring.voicing import RATE, track_periods, track_voicing
 
@@ -71,18 +72,18 @@ def test_short_noises_and_tones_are_not_voices():
 
 def test_a_period_is_found_between_samples():
     for period in np.random.default_rng(0).uniform(40, 200, 10):
-        found = track_periods(np.sin(2 * np.pi * np.arange(RATE // 2) / period), 320, 160).samples
+        found = track_periods(Signals.of([np.sin(2 * np.pi * np.arange(RATE // 2) / period)]), 320, 160)[0].samples
         assert np.median(found) == pytest.approx(period, abs=0.1)
 
 
 def test_a_clip_with_no_voiced_frame_still_gets_a_score():
     noise = np.random.default_rng(0).normal(size=RATE // 10).astype(np.float32)
     assert not track_voicing(noise).voiced.any()
-    assert 0 <= whisper_probe.load(silent).p_female(noise) <= 1
+    assert 0 <= whisper_probe.load(silent).p_female(Signals.of([noise]))[0] <= 1
 
 
 def test_loading_and_judging_repeat_exactly_and_leave_the_global_generator_alone(say):
-    speech, before = speech_in(say("Hi.", "af_sky").at(RATE)), torch.get_rng_state()
+    speech, before = Signals.of([speech_in(say("Hi.", "af_sky").at(RATE))]), torch.get_rng_state()
     assert whisper_probe.load(silent).p_female(speech) == whisper_probe.load(silent).p_female(speech)
     assert torch.equal(torch.get_rng_state(), before)
 

@@ -20,7 +20,7 @@ NOISE = np.random.default_rng(0).normal(0, 0.1, len(TIME))
 
 
 def judged(samples):
-    return BuiltInJudge("any", Classifier("1", lambda speech: 0.9))(Audio(samples.astype(np.float32), RATE))
+    return BuiltInJudge("any", Classifier("1", lambda speech: [0.9]))(Audio(samples.astype(np.float32), RATE))
 
 
 def vowel(low, high):
