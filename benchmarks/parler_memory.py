@@ -10,15 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 import psutil
 
 from benchmarks.parler_sides import Forced, jobs_of, ours
-from benchmarks.random_parler import SIZES, random_checkpoint
+from benchmarks.random_parler import SIZES, save_random
 from ittsdemo.models.parler.adapter import Parler
 from ittsdemo.models.registry import load_model
-
-
-def save(size: str, folder: str) -> None:
-    checkpoint = random_checkpoint(size)
-    checkpoint.network.save_pretrained(folder)
-    checkpoint.description_tokenizer.save_pretrained(folder)
 
 
 def measure(folder: str) -> dict[str, float]:
@@ -41,7 +35,7 @@ def main() -> None:
     # A process each, so that building the weights is not counted.
     fresh = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
     with fresh, tempfile.TemporaryDirectory() as folder:
-        fresh.submit(save, size, folder).result()
+        fresh.submit(save_random, size, folder).result()
         print(json.dumps(fresh.submit(measure, folder).result() | {"size": size, "weights": "random"}))
 
 

@@ -16,6 +16,8 @@ from ittsdemo.models.parler import MINI, STREAM
 from ittsdemo.models.parler.adapter import Parler
 from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.fast import Fast
+from ittsdemo.models.parler.first_load import Loaded
+from ittsdemo.models.parler.hardware import Hardware
 from ittsdemo.models.protocol import ClipSpec, Utterance
 from ittsdemo.prompts.benchmark import benchmark
 from ittsdemo.runtime.progress import in_chunks
@@ -41,7 +43,7 @@ def jobs_of(seconds: Sequence[float]) -> list[Job]:
 
 @torch.no_grad()
 def stock(checkpoint: Checkpoint, jobs: Sequence[Job], batch_size: int, padded_like: Sequence[Job] = ()) -> list[int]:
-    """The jobs come sorted by length, which is the best that a user of `generate()` could do."""
+    """Gives each clip's length. With `padded_like`, all batches have one shape, which a compiled network needs."""
     network, tokenizer, lengths = checkpoint.network, checkpoint.description_tokenizer, []
 
     def tokenised(texts: list[str], everything: list[str], side: str) -> dict[str, torch.Tensor]:
@@ -65,7 +67,7 @@ def stock(checkpoint: Checkpoint, jobs: Sequence[Job], batch_size: int, padded_l
             prompt_input_ids=said["input_ids"],
             prompt_attention_mask=said["attention_mask"],
             logits_processor=LogitsProcessorList([end_on_time]),
-            max_length=jobs[-1].frames + 2 * CODEBOOKS,  # A static cache is this long.
+            max_length=max(job.frames for job in padded_like or batch) + 2 * CODEBOOKS,  # A static cache is this long.
             return_dict_in_generate=True,
         )
         waveforms = made.sequences.float().cpu()
@@ -80,9 +82,8 @@ class Forced(Fast):
 
 
 def adapter(checkpoint: Checkpoint) -> Parler:
-    model = Parler(MINI, checkpoint)
-    model.engine = Forced(**vars(model.engine))
-    return model
+    hardware = Hardware.for_width(checkpoint.network.decoder.config.hidden_size)
+    return Parler(MINI, Loaded(checkpoint, Forced.taken_from(checkpoint.network, hardware)))
 
 
 def specs_of(model: Parler, jobs: Sequence[Job]) -> list[ClipSpec]:

@@ -6,8 +6,7 @@ import torch
 from parler_tts import DACConfig, ParlerTTSConfig, ParlerTTSDecoderConfig, ParlerTTSForConditionalGeneration
 from transformers import AutoTokenizer, GenerationConfig, T5Config
 
-from ittsdemo.models.parler.adapter import TEMPERATURE
-from ittsdemo.models.parler.checkpoint import Checkpoint
+from ittsdemo.models.parler.checkpoint import TEMPERATURE, Checkpoint
 from ittsdemo.runtime.device import best_device
 from ittsdemo.runtime.hub import fetch
 
@@ -42,3 +41,9 @@ def random_checkpoint(size: str) -> Checkpoint:
     )
     tokenizer = AutoTokenizer.from_pretrained(folder)
     return Checkpoint(network, tokenizer, tokenizer, "random")
+
+
+def save_random(size: str, folder: str) -> None:
+    checkpoint = random_checkpoint(size)
+    checkpoint.network.save_pretrained(folder)
+    checkpoint.description_tokenizer.save_pretrained(folder)

@@ -21,7 +21,16 @@ def shrink_codec(patch):
     patch.setattr(modeling_dac, "DAC", partial(modeling_dac.DAC, encoder_dim=2, decoder_dim=32))
 
 
-def save_tiny(folder, projected=False, seed=0, eagerness_to_end=0.0, prompt_cross_attention=False, **decoder_options):
+def save_tiny(
+    folder,
+    projected=False,
+    seed=0,
+    eagerness_to_end=0.0,
+    prompt_cross_attention=False,
+    spread=0.4,
+    codec_gain=1.0,
+    **decoder_options,
+):
     torch.manual_seed(seed)
     encoder = T5Config(
         vocab_size=len(LETTERS), d_model=24 if projected else 16, d_kv=8, d_ff=32, num_layers=1, num_heads=2
@@ -40,10 +49,10 @@ def save_tiny(folder, projected=False, seed=0, eagerness_to_end=0.0, prompt_cros
         # Large enough that a wrong mask, position or offset changes the tokens.
         for name, weight in network.named_parameters():
             if not name.startswith(("text_encoder", "audio_encoder")) and weight.ndim > 1 and "positions" not in name:
-                weight.normal_(std=0.4)
+                weight.normal_(std=spread)
         for name, weight in network.audio_encoder.named_parameters():
             if name.endswith(("alpha", "original0")):
-                weight.uniform_(0.5, 1.2)
+                weight.uniform_(0.5, 1.2).mul_(codec_gain if name.endswith("original0") else 1)
             elif name.endswith("codebook.weight"):
                 weight.normal_()
         # One feature is held at 1, and acts as a bias on the heads, which have none.

@@ -1,6 +1,6 @@
 """The steps of an audit that the page, the command line and `run_audit` share: check, preview, load and run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -68,6 +68,7 @@ class AuditOptions:
     audio: str | Path | None = None  # A folder or zip of clips made elsewhere, in place of a model.
     skip_unusable: bool = False
     keep_audio: bool = False
+    whole_clips: bool = False
     ignore_controls: bool = False
     target: float | None = None
     tolerance: float = DEFAULT_TOLERANCE
@@ -164,12 +165,11 @@ class Audit:
     asked: AuditOptions
     progress: Progress
 
-    def run(self, folder: Path, on_clip: Callable[[], None] = lambda: None) -> Findings:
-        """`on_clip` is called whenever a clip has been stored."""
+    def run(self, folder: Path) -> Findings:
         work = self.record, self.plan, self.source, self.settings, self.asked.ignore_controls
         still_open = partial(open_groups, target=self.record["target"], tolerance=self.asked.tolerance)
         try:
-            kept = fill_run(folder, *work, still_open, self.progress, on_clip)
+            kept = fill_run(folder, *work, still_open, self.progress)
         except (Stopped, KeyboardInterrupt):
             if (folder / FILE).exists() and len((run := open_run(folder)).clips):
                 self._report(run, folder)
@@ -207,7 +207,7 @@ def prepare_audit(
     if card:
         model = load_model(card, progress)
         settings, target = settings_for(model, asked.settings, asked.calibration, asked.alpha, target, progress)
-        source = Spoken(Renderer(model, judge, stop=progress.stop), quality)
+        source = Spoken(Renderer(model, judge, stop=progress.stop), quality, asked.whole_clips or asked.keep_audio)
         if asked.verdict_for == RECOMMENDED:
             asked = replace(asked, verdict_for=resolved(RECOMMENDED, card, calibration_for(model, asked.calibration)))
     elif audio:
@@ -220,7 +220,7 @@ def prepare_audit(
         else None,
     }
     record = run_record(listed, plan, source, settings, target or 0.5, asked.keep_audio, names)
-    record["notes"] += audio.notes() if audio else []
+    record["notes"] += audio.notes() if audio else model.notes
     return Audit(record, plan, source, settings, asked, progress)
 
 

@@ -52,6 +52,7 @@ def run_audit(
     audio: str | Path | None = None,
     skip_unusable: bool = False,
     keep_audio: bool = False,
+    whole_clips: bool = False,
     ignore_controls: bool = False,
     target: float | None = None,
     tolerance: float = DEFAULT_TOLERANCE,

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 
 from ittsdemo.audit.audio_check import CheckedAudio
+from ittsdemo.audit.short_clips import ShortClips
 from ittsdemo.audit.sources import Job, Result, SourceRecord, quality_scorers, scorer_record
 from ittsdemo.render.renderer import Clip
 from ittsdemo.runtime.audio import Audio, Unreadable, decoded
@@ -15,6 +16,8 @@ from ittsdemo.scoring.quality import Quality
 
 class Imported:
     """Audio in a folder or zip, named by the list's file column."""
+
+    short_clips: ShortClips | None = None
 
     def __init__(self, checked: CheckedAudio, judge: Judge, quality: Quality | None = None) -> None:
         self._judge, self._quality = judge, quality

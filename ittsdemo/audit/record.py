@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 from ittsdemo.audit.controls import Controls
 from ittsdemo.audit.plan import Plan
+from ittsdemo.audit.short_clips import Agreement
 from ittsdemo.audit.sources import Source, SourceRecord
 from ittsdemo.prompts.prompt import PromptList
 from ittsdemo.runtime.errors import InputError
@@ -17,7 +18,7 @@ from ittsdemo.steering.gated_prompt import GatedPrompt
 from ittsdemo.steering.settings.base import Setting
 from ittsdemo.steering.settings.global_alpha import Global
 
-_INCIDENTAL = ("input", "started", "versions", "controls", "notes", "edited")
+_INCIDENTAL = ("input", "started", "versions", "controls", "notes", "edited", "short_clips")
 _SIZE = ("repeats", "min_clips", "max_clips", "planned_clips")  # A run can be topped up, so these may change.
 _EXEMPT_LISTED = 200
 
@@ -60,6 +61,7 @@ class RunRecord(SourceRecord, total=False):
     started: str
     versions: dict[str, str]
     controls: Controls
+    short_clips: Agreement  # Only in a run that has made some.
     edited: bool  # Whether the clips come from a clips.csv that was edited.
 
 

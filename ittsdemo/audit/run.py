@@ -1,7 +1,8 @@
 """Running an audit into a folder, or resuming the one that is there."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ittsdemo.audit.files import CLIPS, check_report_files, was_edited
 from ittsdemo.audit.plan import Plan
 from ittsdemo.audit.record import RunRecord, check_same, topped_up
 from ittsdemo.audit.rounds import OpenGroups, Rounds
+from ittsdemo.audit.short_clips import COLUMN as SHORT
 from ittsdemo.audit.sources import Job, Result, Source, Spoken
 from ittsdemo.audit.store import FILE, Held, Key, Store
 from ittsdemo.runtime.errors import InputError, UserError
@@ -34,43 +36,70 @@ def fill_run(
     ignore_controls: bool,
     open_groups: OpenGroups,
     progress: Progress,
-    on_clip: Callable[[], None],
 ) -> int:
     """Make the clips that the run lacks, and try again those for which no audio came. Gives how many it had."""
     with _locked(folder), closing(Store(folder)) as store:
-        held, earlier = store.held(), store.record()
-        if earlier:
-            check_same(earlier, record, folder)
-        record = topped_up(earlier, record, len(held), sum(not plan.has(*key[:2]) for key in held))
-        faulty = [key for key, clip in held.items() if clip.faulty]
-        done = kept = len(held) - len(faulty)
-        chunks = _missing_jobs(store, held, plan, settings, open_groups)
-        if first := next(chunks, None):
-            if was_edited(folder, store):
-                raise InputError(
-                    f"{folder / CLIPS} was edited, and adding clips would undo that. Move it elsewhere to resume the "
-                    "run, or use `ittsdemo report` on it as it is."
-                )
-            record = _checked_controls(store, record, plan, source, ignore_controls, progress)
-            if faulty:  # Once those rows change in the store, the old file would pass for an edited one.
-                (folder / CLIPS).unlink(missing_ok=True)
-            progress("Auditing", done, total := record["planned_clips"])
-            any_audio = kept > 0
-            for jobs in chain([first], chunks):
-                for result in source.results(jobs, record["keep_audio"]):
-                    fields = clip_fields(result) | ({"audio": _keep(result, folder)} if record["keep_audio"] else {})
-                    position, _ = held.setdefault(key := _key(result.job), Held(len(held), faulty=False))
-                    store.add(position, key[0], fields)
-                    done, any_audio = done + 1, any_audio or not result.clip.fault
-                    if not any_audio and done == min(total, _FAULTS_TO_GIVE_UP):
-                        raise UserError(
-                            f"None of the first {done} clips had audio. Once that is mended, the same run tries them "
-                            f"again. {result.clip.fault}"
-                        )
-                    progress("Auditing", done, total)
-                    on_clip()
-        store.amend(record | {"planned_clips": len(held)})
+        fill = partial(_fill, folder, store, record, plan, source, settings, ignore_controls, open_groups, progress)
+        kept = fill()
+        if source.short_clips and source.short_clips.agreement["poor"]:
+            fill()  # The short clips that came before that was known are now made whole.
         return kept
+
+
+def _fill(
+    folder: Path,
+    store: Store,
+    record: RunRecord,
+    plan: Plan,
+    source: Source,
+    settings: Sequence[Setting],
+    ignore_controls: bool,
+    open_groups: OpenGroups,
+    progress: Progress,
+) -> int:
+    held, earlier, short = store.held(), store.record(), source.short_clips
+    if earlier:
+        check_same(earlier, record, folder)
+    record = topped_up(earlier, record, len(held), sum(not plan.has(*key[:2]) for key in held))
+    if short and "short_clips" in record:
+        short.agreement = record["short_clips"].copy()
+    again = [key for key, clip in held.items() if clip.faulty]
+    if "short_clips" in record and (not short or short.agreement["poor"]):
+        again += _short_keys(store)
+    done = kept = len(held) - len(again)
+    chunks = _missing_jobs(store, held, again, plan, settings, open_groups)
+    if first := next(chunks, None):
+        if was_edited(folder, store):
+            raise InputError(
+                f"{folder / CLIPS} was edited, and adding clips would undo that. Move it elsewhere to resume the "
+                "run, or use `ittsdemo report` on it as it is."
+            )
+        record = _checked_controls(store, record, plan, source, ignore_controls, progress)
+        if again:  # Once those rows change in the store, the old file would pass for an edited one.
+            (folder / CLIPS).unlink(missing_ok=True)
+        progress("Auditing", done, total := record["planned_clips"])
+        any_audio = kept > 0
+        for jobs in chain([first], chunks):
+            for result in source.results(jobs, record["keep_audio"]):
+                if short and short.agreement["checked"] and short.agreement != record.get("short_clips"):
+                    store.amend(record := record | {"short_clips": short.agreement.copy()})
+                fields = clip_fields(result) | ({"audio": _keep(result, folder)} if record["keep_audio"] else {})
+                position, _ = held.setdefault(key := _key(result.job), Held(len(held), faulty=False))
+                store.add(position, key[0], fields)
+                done, any_audio = done + 1, any_audio or not result.clip.fault
+                if not any_audio and done == min(total, _FAULTS_TO_GIVE_UP):
+                    raise UserError(
+                        f"None of the first {done} clips had audio. Once that is mended, the same run tries them "
+                        f"again. {result.clip.fault}"
+                    )
+                progress("Auditing", done, total)
+    store.amend(record | {"planned_clips": len(held)})
+    return kept
+
+
+def _short_keys(store: Store) -> list[Key]:
+    clips = store.clips().reindex(columns=["prompt_id", "repeat", "setting", SHORT])
+    return [key[:3] for key in clips.dropna().itertuples(index=False, name=None)]
 
 
 def _key(job: Job) -> Key:
@@ -78,7 +107,12 @@ def _key(job: Job) -> Key:
 
 
 def _missing_jobs(
-    store: Store, held: Mapping[Key, Held], plan: Plan, settings: Sequence[Setting], open_groups: OpenGroups
+    store: Store,
+    held: Mapping[Key, Held],
+    again: Sequence[Key],
+    plan: Plan,
+    settings: Sequence[Setting],
+    open_groups: OpenGroups,
 ) -> Iterator[list[Job]]:
     """A chunk must be in the store and in `held` before the next is asked for."""
     by_name = {setting.name: setting for setting in settings}
@@ -92,7 +126,7 @@ def _missing_jobs(
         return ((plan.draw(each, repeat, audit_round), by_name[name]) for each, repeat, name in keys)
 
     audit_round = store.last_round() or (None if plan.max_clips is None else 1)
-    yield from in_chunks(jobs_of([key for key, clip in held.items() if clip.faulty], audit_round))
+    yield from in_chunks(jobs_of(again, audit_round))
     if plan.max_clips is None:
         planned = ((draw, setting) for draw in plan.draws() for setting in settings)
         yield from in_chunks(job for job in planned if _key(job) not in held)

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple, Protocol, TypedDict
 
 from ittsdemo.audit.plan import PlannedDraw
+from ittsdemo.audit.short_clips import ShortClips, can_shorten
 from ittsdemo.render.renderer import Clip, Renderer
 from ittsdemo.render.specs import ClipRequest
 from ittsdemo.scoring.judge import Judge
@@ -35,6 +36,7 @@ class SourceRecord(TypedDict, total=False):
 
 class Source(Protocol):
     record: SourceRecord
+    short_clips: ShortClips | None
 
     def results(self, jobs: Sequence[Job], audio: bool) -> Iterator[Result]:
         """One result a job, in order."""
@@ -55,9 +57,10 @@ def scorer_record(judge: Judge, quality: Quality | None) -> SourceRecord:
 
 
 class Spoken:
-    def __init__(self, renderer: Renderer, quality: Quality | None = None) -> None:
-        self.renderer, self._quality = renderer, quality
-        model = renderer.model
+    def __init__(self, renderer: Renderer, quality: Quality | None = None, whole_clips: bool = True) -> None:
+        self.renderer, self._quality, model = renderer, quality, renderer.model
+        shortens = not (whole_clips or quality) and can_shorten(model, renderer.judge)
+        self.short_clips = ShortClips(renderer) if shortens else None
         self.record: SourceRecord = {
             "model": model.card.name,
             "revision": model.revision,
@@ -71,6 +74,9 @@ class Spoken:
             group = list(alike)
             clip_requests = [ClipRequest.of(draw.gated, draw.seed, setting) for draw, setting in group]
             specs = self.renderer.specs(clip_requests)
-            clips = self.renderer.render([steered.spec for steered in specs], list(scorers.values()), audio)
+            if self.short_clips and not audio:
+                clips = self.short_clips.render([steered.spec for steered in specs])
+            else:
+                clips = self.renderer.render([steered.spec for steered in specs], list(scorers.values()), audio)
             for job, steered, clip in zip(group, specs, clips, strict=True):
                 yield Result(job, clip, format_alpha(steered.alpha or {}), dict(zip(scorers, clip.scores, strict=True)))

@@ -58,6 +58,7 @@ class ClipSpec:
     seed: int
     offsets: Mapping[str, np.ndarray] = field(default_factory=dict)
     voice_of: "ClipSpec | None" = None  # The clip whose voice this one keeps, if the card has `keeps_voice`.
+    seconds: float | None = None  # Only so much of its beginning is wanted, from a model that `stops_early`.
 
     def states(self, stream: str) -> np.ndarray:
         """As steered."""
@@ -65,7 +66,7 @@ class ClipSpec:
 
 
 class CutOffAudio(Audio):
-    """What `speak` gives for a clip that ran to the model's length cap, and did not end by itself."""
+    """What `speak` gives for a clip that ran to the model's length cap or to its `seconds`, and did not end."""
 
 
 class Waveform(NamedTuple):
@@ -115,6 +116,14 @@ class Model(Encoder, Protocol):
     def encodes_on_cpu(self) -> bool:
         """Whether `encode` does without the GPU, even though `speak` uses it."""
 
+    @property
+    def stops_early(self) -> bool:
+        """Whether it speaks in the order of time, so that a clip's beginning costs less than all of it."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What a user should know of how it runs here."""
+
     def clips_at_once(self, text: str) -> int:
         """How many clips of this transcript listening should ask for in one call, in case it needs them later."""
 
@@ -133,6 +142,8 @@ class SeededModel:
     batch_size = 1
     concurrency = 1
     encodes_on_cpu = False
+    stops_early = False
+    notes: Sequence[str] = ()
 
     def clips_at_once(self, text: str) -> int:
         return 1
@@ -142,7 +153,8 @@ class SeededModel:
 
     def identify(self, spec: ClipSpec) -> Identity:
         offsets = {stream: offset.tobytes() for stream, offset in spec.offsets.items()}
-        return Identity(digest(*spec.conditioning.utterance, spec.seed, offsets))
+        shortened = () if spec.seconds is None else (spec.seconds,)
+        return Identity(digest(*spec.conditioning.utterance, spec.seed, offsets, *shortened))
 
 
 @dataclass(frozen=True)

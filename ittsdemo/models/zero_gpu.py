@@ -31,6 +31,7 @@ class LeasedModel:
         self._model, self.identify = model, model.identify
         self.card, self.revision, self.device = model.card, model.revision, model.device
         self.precision, self.encodes_on_cpu = model.precision, model.encodes_on_cpu
+        self.stops_early, self.notes = model.stops_early, model.notes
         self.batch_size = self.clips_at_once("")
         self._encoded: dict[Utterance, Conditioning] = {}
 

@@ -19,12 +19,12 @@ from ittsdemo.render.specs import ClipRequest, SteeredSpec, make_specs
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.progress import NEVER, StopToken, in_chunks
 from ittsdemo.runtime.seeds import digest
-from ittsdemo.scoring.judge import Judge, Judgement
+from ittsdemo.scoring.judge import Judge, Judgement, judge_each
 from ittsdemo.scoring.quality import Scorer
 
 # By model and its concurrency, across every visitor and run of this process.
 _semaphores: dict[tuple[str, int], PrioritySemaphore] = {}
-_JUDGING_THREADS = min(4, os.cpu_count() or 1)
+_STORING_THREADS = min(4, os.cpu_count() or 1)
 
 
 class Clip(NamedTuple):
@@ -64,6 +64,9 @@ class Renderer:
             (model.card.name, model.concurrency), PrioritySemaphore(model.concurrency)
         )
         self._cache = ClipCache()
+
+    def judged_by(self, judge: Judge) -> "Renderer":
+        return Renderer(self.model, judge, self._priority, self._stop)
 
     def specs(self, clip_requests: Sequence[ClipRequest]) -> list[SteeredSpec]:
         return make_specs(self.model, clip_requests, self._stop)
@@ -114,29 +117,40 @@ class Renderer:
         return made._replace(audio=stored.audio()) if stored else None
 
     def _make(self, batch: dict[str, ClipSpec], scorers: Sequence[Scorer], audio: bool) -> dict[str, _Made]:
-        def score(key: str) -> _Made:
+        def finished(key: str) -> _Made:
             stored, fresh, fault = spoken[key]
             if stored is None:
                 return _Made(Judgement(None), (None,) * len(scorers), Audio.missing(fault), fault)
-            self._stop.check()
-            # The stored form is scored, so that a fresh clip, a cached one and its saved file all score alike.
-            clip, text, values = stored.audio(), batch[key].conditioning.utterance.text, []
-            if fresh or (judged := self._cache.judged(key, self._judge_revision)) is None:
-                judged = Judged(self.judge(clip), stored.cut_off)
-                self._cache.keep_judged(key, self._judge_revision, judged)
+            values = []
             for scorer in scorers:
+                self._stop.check()
                 if fresh or (known := self._cache.score(key, scorer.revision)) is None:
-                    known = Score(scorer.score(clip, text), stored.cut_off)
+                    known = Score(scorer.score(clips[key], batch[key].conditioning.utterance.text), stored.cut_off)
                     self._cache.keep_score(key, scorer.revision, known)
                 values.append(known.value)
-            return _Made(judged.judgement, tuple(values), clip if audio else None, cut_off=stored.cut_off)
+            return _Made(judgements[key], tuple(values), clips[key] if audio else None, cut_off=stored.cut_off)
 
-        # A GPU speaks faster than one core can store and judge.
-        with ThreadPoolExecutor(_JUDGING_THREADS) as pool:
+        # A GPU speaks faster than one core can store and score.
+        with ThreadPoolExecutor(_STORING_THREADS) as pool:
             spoken: dict[str, _Spoken] = {}
             while missing := {key: spec for key, spec in batch.items() if key not in spoken}:
                 spoken |= self._speak_or_wait(missing, pool)
-            return dict(zip(batch, pool.map(score, batch), strict=True))
+            self._stop.check()
+            # The stored form is scored, so that a fresh clip, a cached one and its saved file all score alike.
+            sounding = {key: each.stored for key, each in spoken.items() if each.stored}
+            clips = dict(zip(sounding, pool.map(Stored.audio, sounding.values()), strict=True))
+            judgements = self._judgements(sounding, clips, {key for key in clips if spoken[key].fresh})
+            return dict(zip(batch, (pool.map if scorers else map)(finished, batch), strict=True))
+
+    def _judgements(self, stored: dict[str, Stored], clips: dict[str, Audio], fresh: set[str]) -> dict[str, Judgement]:
+        """A clip that was just made again may differ from the one that an old score was for."""
+        revision = self._judge_revision
+        known = {key: old.judgement for key in clips.keys() - fresh if (old := self._cache.judged(key, revision))}
+        unjudged = [key for key in clips if key not in known]
+        for key, judgement in zip(unjudged, judge_each(self.judge, [clips[key] for key in unjudged]), strict=True):
+            self._cache.keep_judged(key, revision, Judged(judgement, stored[key].cut_off))
+            known[key] = judgement
+        return known
 
     def _speak_or_wait(self, batch: dict[str, ClipSpec], pool: ThreadPoolExecutor) -> dict[str, _Spoken]:
         """Gives the clips that nobody else was speaking, once the others have been released."""
@@ -157,8 +171,9 @@ class Renderer:
             return []
         began = time.monotonic()
         clips = self.model.speak(specs, stop)
-        characters = sum(len(spec.conditioning.utterance.text) for spec in specs)
-        note_pace(self.model.card, (time.monotonic() - began) / self.model.concurrency / characters)
+        if specs[0].seconds is None:  # Estimates are for whole clips.
+            characters = sum(len(spec.conditioning.utterance.text) for spec in specs)
+            note_pace(self.model.card, (time.monotonic() - began) / self.model.concurrency / characters)
         return clips
 
     def _keep(self, key: str, clip: Audio) -> _Spoken:

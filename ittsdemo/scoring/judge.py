@@ -69,11 +69,14 @@ class BuiltInJudge:
     device: str | None = (
         None  # A torch device, on which clips are judged in batches. With None, NumPy takes each alone.
     )
+    least_voiced_seconds: float = 0  # A clip with less fails.
     changes_unseen = False
 
     @property
     def revision(self) -> str:
-        return versioned(self.classifier.revision)
+        return versioned(self.classifier.revision) + (
+            f"+voiced@{least}" if (least := self.least_voiced_seconds) else ""
+        )
 
     def __call__(self, audio: Audio) -> Judgement:
         return self.each([audio])[0]
@@ -99,7 +102,7 @@ class BuiltInJudge:
 
     def _together(self, clips: Sequence[Audio]) -> list[Judgement]:
         signals = Signals.of([clip.samples for clip in clips], self.device).resampled(clips[0].rate, RATE)
-        found = find_speech(signals)
+        found = find_speech(signals, self.least_voiced_seconds)
         voices = {row: speech for row, speech in enumerate(found) if not speech.reason}
         scores = dict(zip(voices, self.classifier.p_female(trimmed(signals, voices)), strict=True)) if voices else {}
         return [

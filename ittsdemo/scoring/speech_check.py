@@ -23,7 +23,6 @@ class Speech(NamedTuple):
 
     start: int = 0
     length: int = 1
-    voiced_seconds: float = 0
     reason: str = ""  # Why it cannot be judged: it is silence, noise, a tone or a whisper.
 
 
@@ -38,16 +37,16 @@ def speech_in(samples: np.ndarray) -> np.ndarray | None:
     """One 16 kHz clip without its silent ends, if it holds a voice."""
     if unusable(samples, RATE):
         return None
-    ((start, length, _, reason),) = find_speech(Signals.of([samples]))
+    ((start, length, reason),) = find_speech(Signals.of([samples]))
     return None if reason else samples[start : start + length]
 
 
-def find_speech(clips: Signals) -> list[Speech]:
+def find_speech(clips: Signals, least_voiced_seconds: float = 0) -> list[Speech]:
     """Of 16 kHz clips that are not `unusable`."""
     xp, centred = library_of(clips.samples), clips.centred().samples
     is_silent = as_numpy(xp.amax(centred, axis=1) - xp.amin(centred, axis=1) < 2 * _SILENT_PEAK)
     found = [
-        Speech(reason=SILENT) if silent else _speech(periods, length)
+        Speech(reason=SILENT) if silent else _speech(periods, length, least_voiced_seconds)
         for silent, periods, length in zip(is_silent, track_periods(clips, _WINDOW, _HOP), clips.lengths, strict=True)
     ]
     is_tone = _is_one_partial(trimmed(clips, dict(enumerate(found))))
@@ -58,13 +57,13 @@ def trimmed(clips: Signals, speech_by_row: dict[int, Speech]) -> Signals:
     return clips.parts(*np.array([(row, each.start, each.length) for row, each in speech_by_row.items()]).T)
 
 
-def _speech(track: Periods, samples: int) -> Speech:
+def _speech(track: Periods, samples: int, least_voiced_seconds: float) -> Speech:
     periods, aperiodicity, active = track
     voiced = active & (aperiodicity < 0.35)
     # Noise has stray periodic frames, but only a voice holds a pitch for three frames in a row.
     steady = voiced[1:] & voiced[:-1] & (np.abs(np.diff(np.log2(periods))) < 0.12)
     held = np.convolve(np.convolve(steady, [1, 1, 1], "valid") == 3, [1, 1, 1]) > 0
-    if held.sum() < max(3, 0.04 * active.sum()):
+    if held.sum() < max(3, 0.04 * active.sum(), least_voiced_seconds * RATE / _HOP):
         return Speech(reason=_UNVOICED)
     low, middle, high = np.percentile(periods[1:][held], [10, 50, 90])
     roughness = np.median(aperiodicity[1:][held])
@@ -77,7 +76,7 @@ def _speech(track: Periods, samples: int) -> Speech:
     # Even a level vowel wavers by more than 1%. Noise makes a steady tone seem to waver, so it raises the bar.
     if high / low < 1.01 + 0.1 * roughness:
         return Speech(reason=_TONE)
-    return Speech(first * _HOP, length, int(held.sum()) * _HOP / RATE)
+    return Speech(first * _HOP, length)
 
 
 def _is_one_partial(clips: Signals) -> np.ndarray:

@@ -1,6 +1,7 @@
 import itertools
 import json
 import shutil
+from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ from transformers import AutoTokenizer
 import ittsdemo
 from ittsdemo.calibrate import resolve
 from ittsdemo.models.parler import STREAM, checkpoint_card, linear, loop
-from ittsdemo.models.parler.batch import Batch, Row, prefill
+from ittsdemo.models.parler.batch import Batch, Row, prefill, step
 from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.fast import Fast
@@ -230,20 +231,21 @@ def reference_steps(folder, line):
 def greedy_rows(folder):
     model, tokenizer = load_model(str(folder)), AutoTokenizer.from_pretrained(folder)
     descriptions = [torch.tensor(each.streams[STREAM].states) for each in model.encode(LINES)]
-    rows = [Row(at, torch.zeros(16), tokenizer(line.text).input_ids, 0, 40) for at, line in enumerate(LINES)]
-    return model.engine, descriptions, rows
+    texts = [tokenizer(line.text).input_ids for line in LINES]
+    rows = [Row(each, torch.zeros(16), text, 0, 40, 36) for each, text in zip(descriptions, texts, strict=True)]
+    return model.engine, rows
 
 
 @pytest.mark.parametrize(("burst", "idle_rows"), [(1, 0), (4, 0), (16, 1)])
 @pytest.mark.parametrize("kind", list(KINDS)[:4])
 def test_the_loop_gives_the_references_logits_and_greedy_tokens(folders, kind, burst, idle_rows, monkeypatch):
-    engine, descriptions, rows = greedy_rows(folders[kind])
+    engine, rows = greedy_rows(folders[kind])
     by_column, advance = torch.full((100, len(rows), 4, 36), torch.nan, device=DEVICE), Decoder.advance
 
-    def recorded(decoder, inputs, memory):
-        logits = advance(decoder, inputs, memory)
+    def recorded(decoder, inputs, caches):
+        logits = advance(decoder, inputs, caches)
         if len(logits) == len(rows):  # Into a tensor, since a replayed step runs no Python.
-            by_column.index_copy_(0, memory.column[None], logits[None])
+            by_column.index_copy_(0, caches[0].column[None], logits[None])
         return logits
 
     monkeypatch.setattr(Decoder, "advance", recorded)
@@ -251,7 +253,7 @@ def test_the_loop_gives_the_references_logits_and_greedy_tokens(folders, kind, b
     monkeypatch.setattr("ittsdemo.models.parler.attention_cache._GROWTH", 16)
     loop_options = engine.loop_options._replace(burst=burst, idle_rows=idle_rows)
     with torch.inference_mode():
-        codes = dict(loop.generate(engine.decoder, engine.config, descriptions, rows, loop_options))
+        codes = dict(ChainMap(*loop.generate(engine.decoder, engine.config, rows, len(rows), loop_options)))
     together = by_column[~by_column[:, 0, 0, 0].isnan()]
     assert len(together) > 5
     for at, line in enumerate(LINES):
@@ -263,7 +265,9 @@ def test_the_loop_gives_the_references_logits_and_greedy_tokens(folders, kind, b
     assert {"no end": lengths == {36}, "early ends": len(lengths) > 1}.get(kind, True)
 
 
-def test_in_bursts_too_a_clip_keeps_its_own_random_stream_whatever_its_batch(folders):
+@pytest.mark.parametrize("room", [15, 6, 1])
+def test_in_bursts_and_refilled_too_a_clip_keeps_its_own_random_stream(folders, room, monkeypatch):
+    monkeypatch.setattr(Fast, "_room", lambda engine, columns: room)
     model = load_model(str(folders["early ends"]))
     engine = replace(model.engine, loop_options=model.engine.loop_options._replace(burst=4, idle_rows=2))
     specs = [ClipSpec(each, seed) for seed in range(5) for each in model.encode(LINES)]
@@ -274,6 +278,32 @@ def test_in_bursts_too_a_clip_keeps_its_own_random_stream_whatever_its_batch(fol
         alone = pool.map(lambda spec, transcript: engine.waveforms([spec], [transcript])[0], specs, transcripts)
     for one, other in zip(alone, together, strict=True):
         np.testing.assert_allclose(one.samples, other.samples, atol=2e-3)
+
+
+def test_waiting_clips_take_the_room_of_those_that_end(folders, monkeypatch):
+    (engine, (row, *_)), sizes = greedy_rows(folders["no end"]), []
+    monkeypatch.setattr(
+        loop,
+        "step",
+        lambda decoder, batches: (sizes.append([len(each.numbers) for each in batches]), step(decoder, batches)),
+    )
+    rows = [row._replace(frames=frames) for frames in (36, *[3] * 12)]
+    with torch.inference_mode():
+        codes = ChainMap(*loop.generate(engine.decoder, engine.config, rows, 4, loop.LoopOptions()))
+    assert [codes[at].shape[1] for at in range(13)] == [each.frames for each in rows]
+    # The twelve short clips all ran beside the long one.
+    assert (len(sizes), max(map(sum, sizes)), [1, 3] in sizes) == (36 + CODEBOOKS - 2, 4, True)
+
+
+def test_a_short_clip_is_the_beginning_of_the_whole_one_under_another_key(folders):
+    model = load_model(str(folders["no end"]))
+    whole = [ClipSpec(each, seed) for seed, each in enumerate(model.encode(LINES))]
+    short = [replace(spec, seconds=0.3) for spec in whole]
+    for begun, ended in zip(model.speak(short), model.speak(whole), strict=True):
+        assert (len(begun.samples), isinstance(begun, CutOffAudio)) == (26 * 512, True)
+        # The codec looks ten frames ahead.
+        np.testing.assert_allclose(begun.samples[: 16 * 512], ended.samples[: 16 * 512], atol=2e-3)
+    assert model.identify(short[0]) != model.identify(whole[0])
 
 
 def test_a_step_stays_on_its_device_and_reads_nothing_back(folders, monkeypatch):
@@ -289,12 +319,14 @@ def test_a_step_stays_on_its_device_and_reads_nothing_back(folders, monkeypatch)
             devices.update(each.device.type for each in tree_leaves((arguments, options)) if torch.is_tensor(each))
             return operation(*arguments, **options or {})
 
-    rows = [Row(0, torch.zeros(16), [3] * length, length, 40) for length in (1, 2, 3)]
-    batch = Batch(decoder, network.generation_config, [torch.zeros(5, 16)], rows, burst=16)
-    batch.drop({0})
-    batch.prepare_burst()
+    rows = {length: Row(torch.zeros(5, 16), torch.zeros(16), [3] * length, length, 40, 36) for length in (1, 2, 3)}
+    batches = [Batch(decoder, network.generation_config, rows, burst=16) for _ in range(2)]
+    batches[0].idle = {0}
+    batches[0].drop_idle()
+    for batch in batches:
+        batch.prepare_burst()
     with Watch():
-        batch.step()
+        step(decoder, batches)
     assert devices == {"meta"}
 
 
@@ -339,19 +371,18 @@ def test_long_clips_cross_the_codecs_pieces_unharmed(folders, monkeypatch):
         with torch.inference_mode():
             expected = dac.decode(codes[None, None], [None]).audio_values[0, 0]
             torch.testing.assert_close(
-                Codec(dac.model, Hardware(DEVICE, "float32"))(codes).cpu(), expected, atol=2e-3, rtol=0
+                Codec(dac.model, Hardware(DEVICE, "float32"))({0: codes})[0].cpu(), expected, atol=2e-3, rtol=0
             )
 
 
 @pytest.mark.skipif(DEVICE != "cpu", reason="int8 is for CPUs")
 def test_rounded_weights_are_close_labelled_and_kept_out_of_audits(folders, tmp_path, monkeypatch):
-    engine, descriptions, rows = greedy_rows(folders["plain"])
+    engine, rows = greedy_rows(folders["plain"])
     monkeypatch.setenv("ITTSDEMO_PARLER_PRECISION", "bfloat16")
-    halved = load_model(str(shutil.copytree(folders["plain"], tmp_path / "copy")))
+    halved = load_model(str(save_tiny(tmp_path / "quieter", codec_gain=0.5)))
     with torch.inference_mode():
         exact, *quantised = (
-            prefill(each.decoder, descriptions, rows, 33)[0][..., :32]
-            for each in (engine, engine.quantised, halved.engine)
+            prefill(each.decoder, rows, 33)[0][..., :32] for each in (engine, engine.quantised, halved.engine)
         )
     assert all(0 < (logits - exact).norm() / exact.norm() < 0.1 for logits in quantised)
     assert halved.speak([ClipSpec(halved.encode(LINES)[0], 0)])[0].seconds > 0

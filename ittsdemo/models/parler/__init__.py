@@ -21,8 +21,9 @@ def _load(source: str, revision: str | None, card: ModelCard, progress: Progress
         raise LoadError(f'{card.name} needs the extra ittsdemo[parler]: in a clone, run pip install ".[parler]".')
     from ittsdemo.models.parler.adapter import Parler
     from ittsdemo.models.parler.checkpoint import open_checkpoint
+    from ittsdemo.models.parler.first_load import load_checked
 
-    return Parler(card, open_checkpoint(source, revision, progress))
+    return Parler(card, load_checked(partial(open_checkpoint, source, revision, progress), progress))
 
 
 def _card(name: str, about: str, source: str, revision: str | None = None, alpha: float | None = None) -> ModelCard:

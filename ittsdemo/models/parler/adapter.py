@@ -6,23 +6,20 @@ from collections.abc import Sequence
 from typing import Self
 
 from ittsdemo.models.parler import fast
-from ittsdemo.models.parler.checkpoint import Checkpoint
 from ittsdemo.models.parler.encoder import DescriptionEncoder
+from ittsdemo.models.parler.first_load import Loaded
 from ittsdemo.models.parler.stock import Stock
 from ittsdemo.models.protocol import ClipSpec, ModelCard, SeededModel
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.device import best_device, on_zero_gpu
 from ittsdemo.runtime.progress import NEVER, StopToken
 
-TEMPERATURE = 0.8  # The paper samples at this temperature.
-
 
 class Parler(SeededModel):
-    def __init__(self, card: ModelCard, checkpoint: Checkpoint) -> None:
+    def __init__(self, card: ModelCard, loaded: Loaded) -> None:
         self.card, self.device = card, best_device()
-        network, descriptions, self._transcripts, self.revision = checkpoint
-        network.generation_config.temperature = TEMPERATURE
-        self._use(fast.Fast.taken_from(network) if fast.implements(network) else Stock(network))
+        (network, descriptions, self._transcripts, self.revision), engine, self.notes = loaded
+        self._use(engine)
         # On ZeroGPU this saves a lease for each description. Stock `generate()` needs its network on one device.
         self.encodes_on_cpu = on_zero_gpu() and isinstance(self.engine, fast.Fast)
         # The encoder always runs in float32, because calibrations were fitted to those states.
@@ -36,6 +33,7 @@ class Parler(SeededModel):
 
     def _use(self, engine: fast.Fast | Stock) -> None:
         self.engine, self.precision, self.batch_size = engine, engine.precision, engine.batch_size
+        self.stops_early = engine.stops_early
 
     def for_listening(self) -> Self:
         quicker = copy.copy(self)

@@ -25,6 +25,11 @@ class Regrouping(NamedTuple):
         return cls(holes, movers, [moved.get(place, place) for place in range(count)])
 
 
+def additive(visible: Tensor, like: Tensor) -> Tensor:
+    """A mask that is added to attention's scores."""
+    return like.new_zeros(visible.shape).masked_fill_(~visible, -torch.inf)
+
+
 class AttentionCache:
     """Transcripts are right-aligned, so all rows write the same column."""
 
@@ -37,6 +42,9 @@ class AttentionCache:
         self.column = padding.new_zeros(())
         self.window = 0  # How many columns attention reads.
         self._reserved = 0
+
+    def __len__(self) -> int:
+        return len(self.padding)
 
     def reserve(self, columns: int) -> bool:
         """Makes room for as many more. True if the tensors moved."""
@@ -52,6 +60,15 @@ class AttentionCache:
         self.window = self.past[0].shape[3] if self.column.is_cuda else self._reserved
         return must_grow
 
+    def advance(self, columns: int) -> "Columns":
+        """The next columns, for which there must be room."""
+        known, padding = torch.arange(self.window, device=self.column.device), self.padding[:, None]
+        new = known[:columns] + self.column
+        # A padding column sees only itself; seeing nothing would make it NaN.
+        visible = ((known <= new[:, None]) & (known >= padding[..., None])) | (known == new[:, None])
+        self.column += columns
+        return Columns(self, new, (new - padding).clamp(min=0), additive(visible[:, None], self.description_mask))
+
     def regroup(self, change: Regrouping) -> None:
         holes, movers, staying = (torch.tensor(each, dtype=torch.long, device=self.column.device) for each in change)
         for layers in (self.past, self.described):
@@ -59,3 +76,26 @@ class AttentionCache:
                 both.index_copy_(1, holes, both[:, movers])
                 layers[at] = both[:, : len(staying)]
         self.description_mask, self.padding = self.description_mask[staying], self.padding[staying]
+
+
+class Columns(NamedTuple):
+    """The columns of one step, as they pass through the layers."""
+
+    cache: AttentionCache
+    new: Tensor  # [columns]: their places in the cache.
+    positions: Tensor  # [rows, columns]: their places in each row's own sequence.
+    mask: Tensor
+
+    def attend_to_past(self, layer: int, query_key_value: Tensor) -> Tensor:
+        past = self.cache.past[layer].index_copy_(3, self.new, query_key_value[1:])
+        return _attend(query_key_value[0], past[..., : self.cache.window, :], self.mask)
+
+    def attend_to_description(self, layer: int, query: Tensor) -> Tensor:
+        return _attend(query[0], self.cache.described[layer], self.cache.description_mask)
+
+
+def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
+    """The fused attention kernels are made for many queries, and take longer than this for a single one."""
+    keys, values = keys_and_values
+    mixed = torch.add(mask, query @ keys.mT, alpha=query.shape[-1] ** -0.5).softmax(dim=-1) @ values
+    return mixed.transpose(1, 2).flatten(2)

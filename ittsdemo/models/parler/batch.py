@@ -1,6 +1,6 @@
-"""Clips being decoded together: Parler's delay pattern, and its rule for ending."""
+"""Clips that began together: Parler's delay pattern, and its rule for ending."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -8,16 +8,17 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from ittsdemo.models.parler.attention_cache import AttentionCache, Regrouping
-from ittsdemo.models.parler.decoder import Decoder
+from ittsdemo.models.parler.decoder import Decoder, joined
 from ittsdemo.models.parler.sampling import SeededSampler
 
 
 class Row(NamedTuple):
-    description: int  # Which of the batch's distinct descriptions.
+    description: Tensor  # [tokens, width]. Rows that hold the same tensor share the work on it.
     offset: Tensor
     transcript: Sequence[int]
     seed: int
     max_length: int  # Tokens a codebook, the first BOS included.
+    frames: int  # It is handed out after this many, if it has not ended. They are as they would be if it went on.
 
 
 class _State(NamedTuple):
@@ -25,7 +26,7 @@ class _State(NamedTuple):
 
     tokens: Tensor  # [rows, codebooks, steps]
     chosen: Tensor  # [rows, codebooks]: the latest of them.
-    frames: Tensor  # [rows, 1]: the most allowed, until the first codebook ends sooner.
+    frames: Tensor  # [rows, 1]: the most wanted, until the first codebook ends sooner.
     last_step: Tensor  # [rows, codebooks]
     may_end: Tensor  # [rows, 1]: the last codebook that is allowed to end.
     ended: Tensor  # [rows, codebooks]
@@ -33,31 +34,26 @@ class _State(NamedTuple):
 
 
 class Batch:
-    """Takes `burst` steps between checks for finished clips.
+    """Takes `burst` steps between checks for finished clips."""
 
-    A step works in place and reads nothing back from the device, so it can be captured as a CUDA graph.
-    """
-
-    def __init__(
-        self, decoder: Decoder, config: Any, descriptions: Sequence[Tensor], rows: Sequence[Row], burst: int
-    ) -> None:
-        self._decoder, self._config, self._burst = decoder, config, burst
-        logits, self._cache = prefill(decoder, descriptions, rows, config.bos_token_id)
+    def __init__(self, decoder: Decoder, config: Any, numbered: Mapping[int, Row], burst: int) -> None:
+        self._config, self._burst, self.numbers, rows = config, burst, list(numbered), list(numbered.values())
+        self.idle: set[int] = set()  # The places of the clips that have been handed out.
+        logits, self._cache = prefill(decoder, rows, config.bos_token_id)
         (count, codebooks, vocabulary), device = logits.shape, logits.device
         self._delay = torch.arange(codebooks, device=device)  # Codebook k runs k steps behind the first.
         self._step = torch.ones(1, dtype=torch.long, device=device)
-        frames = torch.tensor([[row.max_length - codebooks] for row in rows], device=device)
+        frames = torch.tensor([[row.frames] for row in rows], device=device)
         self._state = _State(
-            tokens=frames.new_zeros((count, codebooks, max(row.max_length for row in rows) + burst)),
+            tokens=frames.new_zeros((count, codebooks, max(row.frames for row in rows) + codebooks + burst)),
             chosen=frames.new_zeros((count, codebooks)),
             frames=frames,
-            last_step=frames + self._delay,
+            last_step=frames.new_tensor([[row.max_length - codebooks] for row in rows]) + self._delay,
             may_end=torch.zeros_like(frames),
             ended=frames.new_zeros((count, codebooks), dtype=torch.bool),
             noise=logits.new_empty((count, burst, codebooks, vocabulary)),
         )
         self._sampler = SeededSampler(config, [row.seed for row in rows], device) if config.do_sample else None
-        self.numbers = list(range(count))
         self._draw()
         self._choose(logits)
 
@@ -66,21 +62,21 @@ class Batch:
         self._draw()
         return self._cache.reserve(self._burst)
 
-    def step(self) -> None:
-        self._choose(self._decoder.advance(self._decoder.embed(self._state.chosen), self._cache))
+    def take_finished(self) -> dict[int, Tensor]:
+        """The clips whose last codebook has just had its last frame, by number.
 
-    def finished(self) -> set[int]:
-        """The places whose last codebook has had its last frame."""
-        return set((self._step >= self._state.frames + len(self._delay)).nonzero()[:, 0].tolist())
-
-    def codes(self, places: list[int]) -> list[Tensor]:
-        """Each [codebooks, frames], on the CPU and without the delay."""
+        Each is [codebooks, frames], on the CPU and without the delay.
+        """
+        finished = (self._step >= self._state.frames + len(self._delay)).nonzero()[:, 0].tolist()
+        if not (places := sorted(set(finished) - self.idle)):
+            return {}
+        self.idle.update(places)
         first, frames = 1 + torch.arange(len(self._delay))[:, None], self._state.frames[places, 0].tolist()
-        tokens = self._state.tokens[places].cpu()
-        return [row.gather(1, first + torch.arange(count)) for row, count in zip(tokens, frames, strict=True)]
+        rows = zip(places, self._state.tokens[places].cpu(), frames, strict=True)
+        return {self.numbers[place]: tokens.gather(1, first + torch.arange(count)) for place, tokens, count in rows}
 
-    def drop(self, places: set[int]) -> None:
-        change = Regrouping.without(places, len(self.numbers))
+    def drop_idle(self) -> None:
+        change, self.idle = Regrouping.without(self.idle, len(self.numbers)), set()
         self._cache.regroup(change)
         self._state = _State(*(each[change.staying] for each in self._state))
         self.numbers = [self.numbers[place] for place in change.staying]
@@ -106,15 +102,23 @@ class Batch:
         step += 1
 
 
-def prefill(
-    decoder: Decoder, descriptions: Sequence[Tensor], rows: Sequence[Row], bos: int
-) -> tuple[Tensor, AttentionCache]:
+def step(decoder: Decoder, batches: Sequence[Batch]) -> None:
+    """It works in place and reads nothing back from the device, so it can be captured as a CUDA graph."""
+    caches = [batch._cache for batch in batches]
+    logits = decoder.advance(decoder.embed(joined([batch._state.chosen for batch in batches])), caches)
+    for batch, own in zip(batches, logits.split(list(map(len, caches))), strict=True):
+        batch._choose(own)
+
+
+def prefill(decoder: Decoder, rows: Sequence[Row], bos: int) -> tuple[Tensor, AttentionCache]:
     """The first logits, from the transcripts and the start token."""
     transcripts, device = [torch.tensor(row.transcript) for row in rows], decoder.words.device
     words = decoder.words[pad_sequence(transcripts, batch_first=True, padding_side="left").to(device)]
     padding = torch.tensor([words.shape[1] - len(row.transcript) for row in rows], device=device)
+    # A tensor is a key by its identity, and not by its values.
+    places = {description: at for at, description in enumerate(dict.fromkeys(row.description for row in rows))}
     offsets = torch.stack([row.offset for row in rows])
-    cache = decoder.new_cache(descriptions, [row.description for row in rows], offsets, padding)
+    cache = decoder.new_cache(list(places), [places[row.description] for row in rows], offsets, padding)
     start = decoder.embed(torch.full((len(rows), len(decoder.codes)), bos, device=device))
     cache.reserve(words.shape[1] + 1)
-    return decoder.advance(torch.cat([words, start], dim=1), cache), cache
+    return decoder.advance(torch.cat([words, start], dim=1), [cache]), cache

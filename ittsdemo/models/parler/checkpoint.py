@@ -14,6 +14,8 @@ from ittsdemo.runtime.errors import LoadError
 from ittsdemo.runtime.hub import fetch, files_in
 from ittsdemo.runtime.progress import Progress
 
+TEMPERATURE = 0.8  # The paper samples at this temperature.
+
 
 class Checkpoint(NamedTuple):
     network: Any
@@ -40,6 +42,7 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
         network = ParlerTTSForConditionalGeneration.from_pretrained(folder)
     if missing := fill_weights(network, folder):
         raise LoadError(f"{source} lacks the weight {missing[0]}, so its speech would be noise.")
+    network.generation_config.temperature = TEMPERATURE
     transcripts = AutoTokenizer.from_pretrained(folder)
     # From v1.1 on, transcripts have a vocabulary of their own and descriptions keep the encoder's.
     encoder = network.config.text_encoder

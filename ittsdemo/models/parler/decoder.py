@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import layer_norm, pad, scaled_dot_product_attention
+from torch.nn.functional import layer_norm, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from ittsdemo.models.parler.attention_cache import ALIGNMENT, AttentionCache
+from ittsdemo.models.parler.attention_cache import ALIGNMENT, AttentionCache, Columns, additive
 from ittsdemo.models.parler.hardware import Hardware
 from ittsdemo.models.parler.linear import Dense
 
@@ -118,43 +118,38 @@ class Decoder:
             both[1] += self._split(layer.cross_key_value(offsets[:, None]), 2)[1]
             described.append(both)
         visible = torch.arange(states.shape[1], device=states.device) < lengths[which, None]
-        return AttentionCache(described, self._additive(visible[:, None, None]), padding)
+        return AttentionCache(described, additive(visible[:, None, None], states), padding)
 
     def embed(self, codes: Tensor) -> Tensor:
         """[rows, codebooks] → [rows, 1, width]"""
         return self.codes[torch.arange(len(self.codes), device=codes.device), codes].sum(dim=1, keepdim=True)
 
-    def advance(self, inputs: Tensor, cache: AttentionCache) -> Tensor:
-        """Takes in [rows, columns, width], and gives the next logits, [rows, codebooks, vocabulary]."""
-        known, padding = torch.arange(cache.window, device=inputs.device), cache.padding[:, None]
-        new = known[: inputs.shape[1]] + cache.column
-        states = inputs + self.positions[(new - padding).clamp(min=0)]
-        # A padding column sees only itself; seeing nothing would make it NaN.
-        visible = ((known <= new[:, None]) & (known >= padding[..., None])) | (known == new[:, None])
-        own_mask = self._additive(visible[:, None])
-        for layer, past, described in zip(self.layers, cache.past, cache.described, strict=True):
+    def advance(self, inputs: Tensor, caches: Sequence[AttentionCache]) -> Tensor:
+        """Takes in [rows, columns, width], and gives the next logits, [rows, codebooks, vocabulary].
+
+        The rows are those of each cache in turn. They share each read of the weights, but attend only as far back as
+        their own cache goes.
+        """
+        steps, sizes = [cache.advance(inputs.shape[1]) for cache in caches], list(map(len, caches))
+
+        def attended(attend: Callable[[Columns, int, Tensor], Tensor], layer: int, projected: Tensor) -> Tensor:
+            parts = zip(steps, projected.split(sizes, dim=1), strict=True)
+            return joined([attend(step, layer, part) for step, part in parts])
+
+        states = inputs + self.positions[joined([step.positions for step in steps])]
+        for at, layer in enumerate(self.layers):
             projected = self._split(layer.query_key_value(layer.self_norm(states)), 3)
-            past.index_copy_(3, new, projected[1:])
-            states += layer.self_out(_attend(projected[0], past[..., : cache.window, :], own_mask))
-            query = self._split(layer.cross_query(layer.cross_norm(states)), 1)[0]
-            states += layer.cross_out(_attend(query, described, cache.description_mask))
+            states += layer.self_out(attended(Columns.attend_to_past, at, projected))
+            query = self._split(layer.cross_query(layer.cross_norm(states)), 1)
+            states += layer.cross_out(attended(Columns.attend_to_description, at, query))
             states += layer.down(self.activation(layer.up(layer.feed_norm(states))))
-        cache.column += inputs.shape[1]
         return self.heads(self.final_norm(states[:, -1:])).float().view(len(states), len(self.codes), -1)
 
     def _split(self, projected: Tensor, parts: int) -> Tensor:
         """[rows, columns, parts · width] → [parts, rows, heads, columns, head width]"""
         return projected.view(*projected.shape[:2], parts, self.attention_heads, -1).permute(2, 0, 3, 1, 4)
 
-    def _additive(self, visible: Tensor) -> Tensor:
-        return self.words.new_zeros(visible.shape).masked_fill_(~visible, -torch.inf)
 
-
-def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
-    keys, values = keys_and_values
-    # CUDA's fused attention kernels are made for many queries, and take twice as long for a single one.
-    if query.is_cuda:
-        mixed = torch.add(mask, query @ keys.mT, alpha=query.shape[-1] ** -0.5).softmax(dim=-1) @ values
-    else:
-        mixed = scaled_dot_product_attention(query, keys, values, mask)
-    return mixed.transpose(1, 2).flatten(2)
+def joined(parts: list[Tensor]) -> Tensor:
+    """`torch.cat` would copy a single part too."""
+    return parts[0] if len(parts) == 1 else torch.cat(parts)

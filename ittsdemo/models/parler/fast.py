@@ -1,5 +1,6 @@
 """Speaking through our own decoder, loop and codec."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +20,8 @@ from ittsdemo.runtime.progress import NEVER, StopToken
 
 _MINI_WIDTH = 1024
 _COLUMNS_OF_A_LONG_CLIP = 1400  # The longest transcript takes about 15 s.
-_LARGEST_GPU_BATCH = 256
+_COLUMNS_OF_WORDS = 200  # For a long description and transcript, and the cache's room to grow.
+_MOST_ROWS = {"cpu": 48, "cuda": 512}  # More would gain little.
 
 
 def implements(network: Any) -> bool:
@@ -33,13 +35,15 @@ class Fast:
     config: Any
     hardware: Hardware
     loop_options: loop.LoopOptions
+    frame_rate: float
+    stops_early = True
 
     @classmethod
-    def taken_from(cls, network: Any) -> "Fast":
-        hardware = Hardware.for_width(network.decoder.config.hidden_size)
+    def taken_from(cls, network: Any, hardware: Hardware) -> "Fast":
         codec, decoder = Codec(network.audio_encoder.model, hardware), Decoder.taken_from(network, hardware)
         loop_options = loop.LoopOptions.on_gpu() if hardware.on_gpu else loop.LoopOptions()
-        return cls(decoder, codec, network.generation_config, hardware, loop_options)
+        frame_rate = network.audio_encoder.config.sampling_rate / codec.samples_a_frame
+        return cls(decoder, codec, network.generation_config, hardware, loop_options, frame_rate)
 
     @property
     def precision(self) -> str:
@@ -47,12 +51,17 @@ class Fast:
 
     @property
     def batch_size(self) -> int:
-        """Larger batches are faster, but their attention caches take gigabytes."""
+        """Twice as many as can run at once, so that there are clips to refill the room with."""
+        return min(2 * self._room(_COLUMNS_OF_A_LONG_CLIP), _MOST_ROWS[self.hardware.device])
+
+    def _room(self, columns: int) -> int:
+        """How many clips run at once. More are faster, but their attention caches take gigabytes."""
         words = self.decoder.words
-        if not self.hardware.on_gpu:
-            return 24 if words.shape[1] <= _MINI_WIDTH else 6
-        row_bytes = _COLUMNS_OF_A_LONG_CLIP * 2 * len(self.decoder.layers) * words.shape[1] * words.element_size()
-        return max(1, min(_LARGEST_GPU_BATCH, torch.cuda.get_device_properties(0).total_memory // 2 // row_bytes))
+        if self.hardware.on_gpu:
+            memory = torch.cuda.get_device_properties(0).total_memory / 2
+        else:
+            memory = 6.7e9 if words.shape[1] <= _MINI_WIDTH else 2.6e9  # Both then fit in 16 GB with their weights.
+        return max(1, int(memory / (columns * 2 * len(self.decoder.layers) * words.shape[1] * words.element_size())))
 
     def for_listening(self) -> "Fast":
         return self.quantised if self.hardware.int8_allowed else self
@@ -83,21 +92,21 @@ class Fast:
         self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]], stop: StopToken = NEVER
     ) -> list[Waveform]:
         streams = {spec.conditioning.utterance.description: spec.conditioning.streams[STREAM] for spec in specs}
-        descriptions = [torch.tensor(stream.states[stream.mask]) for stream in streams.values()]
-        unsteered = np.zeros(descriptions[0].shape[1])
+        descriptions = {words: torch.tensor(stream.states[stream.mask]) for words, stream in streams.items()}
         rows = [
-            Row(
-                list(streams).index(spec.conditioning.utterance.description),
-                torch.tensor(spec.offsets.get(STREAM, unsteered), dtype=torch.float32),
-                transcript,
-                spec.seed,
-                self.max_length(spec),
-            )
+            self._row(spec, descriptions[spec.conditioning.utterance.description], transcript)
             for spec, transcript in zip(specs, transcripts, strict=True)
         ]
-        ending = loop.generate(self.decoder, self.config, descriptions, rows, self.loop_options, stop)
-        clips, cut_off = {}, {}
-        for number, codes in ending:
-            codebooks, frames = codes.shape
-            clips[number], cut_off[number] = self.codec(codes, stop), frames + codebooks == rows[number].max_length
+        room = self._room(min(_COLUMNS_OF_A_LONG_CLIP, max(row.frames for row in rows) + _COLUMNS_OF_WORDS))
+        clips, cut_off = dict[int, torch.Tensor](), dict[int, bool]()
+        for ended in loop.generate(self.decoder, self.config, rows, room, self.loop_options, stop):
+            clips |= self.codec(ended, stop)
+            cut_off |= {number: codes.shape[1] == rows[number].frames for number, codes in ended.items()}
         return [Waveform(clips[number].cpu().numpy(), cut_off[number]) for number in range(len(rows))]
+
+    def _row(self, spec: ClipSpec, description: torch.Tensor, transcript: list[int]) -> Row:
+        offset = torch.tensor(spec.offsets.get(STREAM, np.zeros(description.shape[1])), dtype=torch.float32)
+        frames = (max_length := self.max_length(spec)) - len(self.decoder.codes)
+        if spec.seconds is not None:
+            frames = min(frames, math.ceil(spec.seconds * self.frame_rate))
+        return Row(description, offset, transcript, spec.seed, max_length, frames)

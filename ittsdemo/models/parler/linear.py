@@ -9,17 +9,17 @@ from torch import Tensor
 
 
 @cache
-def private_kernel_works(check: Callable[[], bool]) -> bool:
+def private_kernel_works(check: Callable[..., bool], *arguments: object) -> bool:
     """PyTorch may change or drop a private kernel in any release, so each is tried once before it is relied on."""
     try:
-        return check()
+        return check(*arguments)
     except (AttributeError, RuntimeError, TypeError):
         return False
 
 
-def _packed_product() -> bool:
+def _packed_product(dtype: torch.dtype) -> bool:
     """oneDNN keeps a weight in the order that its kernel reads. The public product repacks it on every call."""
-    weight, inputs = torch.arange(256.0).view(16, 16), torch.ones(1, 16)
+    weight, inputs = torch.arange(256, dtype=dtype).view(16, 16) % 7, torch.ones(1, 16, dtype=dtype)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight, 16)
     product = torch.ops.mkldnn._linear_pointwise(inputs, packed, None, "none", [], "")
     return platform.machine().lower() in ("x86_64", "amd64") and torch.allclose(product, inputs @ weight.T)
@@ -42,13 +42,13 @@ class Dense(torch.nn.Module):
     def __init__(self, weight: Tensor) -> None:
         super().__init__()
         self._dtype = weight.dtype
-        self._packed = weight.dtype == torch.float32 and weight.is_cpu and private_kernel_works(_packed_product)
+        self._packed = weight.is_cpu and private_kernel_works(_packed_product, weight.dtype)
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 16) if self._packed else weight
 
     def forward(self, states: Tensor) -> Tensor:
         inputs = states.to(self._dtype)
         if self._packed:
-            return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, None, "none", [], "")
+            return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, None, "none", [], "").to(states.dtype)
         return torch.nn.functional.linear(inputs, self._weight).to(states.dtype)
 
     def unpacked(self) -> Tensor:

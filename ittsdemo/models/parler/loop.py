@@ -1,11 +1,12 @@
-"""The decode loop: each clip is handed out when it ends, and leaves its batch."""
+"""The decode loop: each clip is handed out when it ends, and waiting clips take the room that it leaves."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from torch import Tensor
 
-from ittsdemo.models.parler.batch import Batch, Row
+from ittsdemo.models.parler.batch import Batch, Row, step
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.replay import GraphReplayer
 from ittsdemo.runtime.progress import NEVER, StopToken
@@ -17,7 +18,7 @@ _IRRELEVANT = {"use_cache", "cache_implementation", "transformers_version", "_fr
 
 class LoopOptions(NamedTuple):
     burst: int = 1  # Steps between checks for finished clips.
-    idle_rows: int = 0  # How many ended clips may stay in the batch.
+    idle_rows: int = 0  # How many ended clips may stay in their batches.
     replayer: GraphReplayer | None = None
 
     @classmethod
@@ -34,28 +35,34 @@ def implements(config: Any) -> bool:
 
 
 def generate(
-    decoder: Decoder,
-    config: Any,
-    descriptions: Sequence[Tensor],
-    rows: Sequence[Row],
-    options: LoopOptions,
-    stop: StopToken = NEVER,
-) -> Iterator[tuple[int, Tensor]]:
-    """Each row's number and codes, [codebooks, frames], as it ends."""
-    batch, layout = Batch(decoder, config, descriptions, rows, options.burst), object()
-    idle: set[int] = set()
-    while len(idle) < len(batch.numbers):
+    decoder: Decoder, config: Any, rows: Sequence[Row], room: int, options: LoopOptions, stop: StopToken = NEVER
+) -> Iterator[dict[int, Tensor]]:
+    """The codes of the rows that have just ended, [codebooks, frames], by number. At most `room` run at once."""
+    # The longest go first, so that the last ones do not run on alone.
+    waiting = sorted(enumerate(rows), key=lambda numbered: -len(numbered[1].transcript))
+    batches: list[Batch] = []
+    layout = object()
+    while waiting or batches:
         stop.pause_and_check()
-        if len(idle) > options.idle_rows:
-            batch.drop(idle)
-            idle, layout = set(), object()
-        if batch.prepare_burst():
+        free = room - sum(len(batch.numbers) - len(batch.idle) for batch in batches)
+        # Each further batch makes a step longer, so room is refilled in large parts.
+        refilling = bool(waiting) and free >= min(len(waiting), room / 2)
+        if refilling or sum(len(batch.idle) for batch in batches) > options.idle_rows:
+            for batch in batches:
+                if batch.idle:
+                    batch.drop_idle()
+            layout = object()
+        if refilling:
+            batches.append(Batch(decoder, config, dict(waiting[:free]), options.burst))
+            del waiting[:free]
+        if sum(batch.prepare_burst() for batch in batches):
             layout = object()
         if options.replayer:
-            options.replayer.repeat(batch.step, options.burst, layout)
+            options.replayer.repeat(partial(step, decoder, batches), options.burst, layout)
         else:
             for _ in range(options.burst):
-                batch.step()
-        if ended := sorted(batch.finished() - idle):
-            yield from zip([batch.numbers[place] for place in ended], batch.codes(ended), strict=True)
-            idle.update(ended)
+                step(decoder, batches)
+        if ended := {number: codes for batch in batches for number, codes in batch.take_finished().items()}:
+            yield ended
+        if len(going_on := [batch for batch in batches if len(batch.idle) < len(batch.numbers)]) < len(batches):
+            batches, layout = going_on, object()

@@ -1,4 +1,4 @@
-"""Speaking through the package's own `generate()`, for checkpoint options that our loop lacks."""
+"""Speaking through the package's own `generate()`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -29,7 +29,9 @@ class _TokenRecorder:
 
 
 class Stock:
-    precision = "float32"
+    # The name enters cache keys, so whoever asks for stock is never given a clip that our loop made.
+    precision = "float32, stock generate()"
+    stops_early = False
     batch_size = 8
 
     def __init__(self, network: Any) -> None:
