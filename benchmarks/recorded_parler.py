@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks.parler_sides import FRAME_RATE, SENTENCE, Job
 from benchmarks.random_parler import CODEBOOKS
 from benchmarks.rounds import JOBS
+from benchmarks.short_clips import recordings_in
 from ittsdemo.models.parler import checkpoint_card
 from ittsdemo.models.parler.adapter import Parler
 from ittsdemo.models.parler.fast import Fast
@@ -37,9 +38,7 @@ def job_of(description: str, seed: int) -> Job:
 
 def save_recordings(folder: Path, file: Path) -> None:
     """Those that hold a voice, by the judge's label."""
-    clips = [
-        read_audio(path, SECONDS[1]) for path in sorted(folder.rglob("*")) if path.suffix in (".wav", ".flac", ".ogg")
-    ]
+    clips = [read_audio(path, SECONDS[1]) for path in recordings_in(folder)]
     voices = np.array([np.resize(clip.at(RATE), int(SECONDS[1] * RATE) + RATE // 10) for clip in clips])
     labels = np.array([judgement.label for judgement in judge_each(load_judge(), clips)])
     np.savez(file, female=voices[labels == "female"], male=voices[labels == "male"])

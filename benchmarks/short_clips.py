@@ -1,0 +1,48 @@
+"""Does a clip that is stopped early get the whole clip's label? Each FOLDER holds recordings of real speech."""
+
+import argparse
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from ittsdemo.audit.short_clips import CHECKED_SHARE, SECONDS, for_beginnings, is_enough
+from ittsdemo.runtime.audio import Audio, read_audio
+from ittsdemo.scoring.judge import BuiltInJudge, load_judge
+
+
+def recordings_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix in (".wav", ".flac", ".ogg"))
+
+
+def compared(clips: list[Audio]) -> dict[str, float]:
+    judge = load_judge()
+    assert isinstance(judge, BuiltInJudge)
+    beginnings = [Audio(clip.samples[: int(SECONDS * clip.rate)], clip.rate) for clip in clips]
+    table = pd.DataFrame(
+        (clip.seconds, is_enough(short), short.label, whole.label)
+        for clip, short, whole in zip(clips, for_beginnings(judge).each(beginnings), judge.each(clips), strict=True)
+    ).set_axis(["seconds", "stops", "short", "whole"], axis=1)
+    changed = table[table.stops & (table.short != table.whole)]
+    # A clip that goes on is made again from its start, and so is each one that a run checks.
+    spoken = table.seconds.clip(upper=SECONDS) + table.seconds * table.stops.map({True: CHECKED_SHARE, False: 1})
+    return {
+        "clips": len(table),
+        "female": int((table.whole == "female").sum()),
+        "male": int((table.whole == "male").sum()),
+        "mean_seconds": round(table.seconds.mean(), 1),
+        "stopped": int(table.stops.sum()),
+        "agreement_pct": round(100 - 100 * len(changed) / len(table), 1),
+        **{
+            f"{whole} became {short}": count
+            for (whole, short), count in changed.value_counts(["whole", "short"]).items()
+        },
+        "times_less_audio": round(table.seconds.sum() / spoken.sum(), 2),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+", metavar="FOLDER")
+    for folder in parser.parse_args().folders:
+        print(folder.name, json.dumps(compared([read_audio(path) for path in recordings_in(folder)])), flush=True)

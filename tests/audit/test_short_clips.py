@@ -1,0 +1,146 @@
+"""Clips that stop once the judge has heard enough, and the check that a run makes of them."""
+
+import json
+import threading
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import signal
+
+import ittsdemo
+from ittsdemo.audit.short_clips import CHECKED_SHARE, FIRST_CHECKS, SECONDS, is_poor
+from ittsdemo.models.protocol import Conditioning, CutOffAudio, ModelCard, SeededModel
+from ittsdemo.runtime import loading
+from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.errors import Stopped
+from ittsdemo.scoring.judge import BuiltInJudge, Classifier
+from ittsdemo.scoring.signals import as_numpy
+from ittsdemo.scoring.voicing import RATE
+
+TEXT = "The train to the coast leaves at noon."
+# The judge of these tests goes by loudness. Each voice has one level for its beginning, and one for the rest.
+LEVELS = {
+    "female": (0.4, 0.4),
+    "woman": (0.4, 0.4),
+    "male": (0.1, 0.1),
+    "man": (0.1, 0.1),
+    "hesitant": (0.26, 0.1),
+    "late": (0, 0.4),
+    "changing": (0.4, 0.1),
+}
+
+
+@cache
+def voice(first, rest):
+    time = np.arange(2 * RATE) / RATE
+    pulses = signal.sawtooth(2 * np.pi * np.cumsum(150 + 15 * np.sin(7 * time)) / RATE)
+    # A late voice has a fifth of a second of sound before the cut.
+    return (pulses * np.where(time < (SECONDS if first else SECONDS - 0.2), first, rest)).astype(np.float32)
+
+
+class InOrder(SeededModel):
+    revision, precision, stops_early, batch_size = "1", "float32", True, 8
+
+    def __init__(self):
+        self.card, self.spoken = ModelCard("in order", "", lambda *_: self, (), 100, loads_itself=True), []
+
+    def encode(self, utterances, stop):
+        return [Conditioning(each) for each in utterances]
+
+    def speak(self, specs, stop):
+        self.spoken += [spec.seconds for spec in specs]
+        return [self._clip(spec) for spec in specs]
+
+    def _clip(self, spec):
+        words = spec.conditioning.utterance.description.lower().replace(",", " ").split()
+        samples = voice(*next((LEVELS[word] for word in words if word in LEVELS), LEVELS["male"]))
+        return Audio(samples, RATE) if spec.seconds is None else CutOffAudio(samples[: int(spec.seconds * RATE)], RATE)
+
+
+def by_last_level(speech):
+    ends = [
+        row[length - 800 : length - 400] for row, length in zip(as_numpy(speech.samples), speech.lengths, strict=True)
+    ]
+    return [float(np.clip(2 * end.max(), 0, 1)) for end in ends]
+
+
+@pytest.fixture
+def audit(toy, monkeypatch, tmp_path):
+    monkeypatch.setenv("ITTSDEMO_CACHE", str(tmp_path / "cache"))
+    loading._loaded["judge", "whisper-probe"] = BuiltInJudge("whisper-probe", Classifier("level", by_last_level))
+    model = InOrder()
+
+    def run(kinds, text=TEXT, **options):
+        prompts = pd.DataFrame({"description": [f"A {kind} cook" for kind in kinds], "text": text})
+        ittsdemo.run_audit(prompts, tmp_path / "run", model=model.card, settings="original", **{"repeats": 1} | options)
+        return pd.read_csv(tmp_path / "run" / "clips.csv"), json.loads((tmp_path / "run" / "summary.json").read_text())
+
+    run.model = model
+    return run
+
+
+def test_a_sure_clip_stops_and_an_uncertain_or_late_one_goes_on(audit):
+    clips, summary = audit(["plain", "hesitant", "late"], repeats=30)
+    kinds = clips.fillna({"short_clip": 0}).value_counts(["description", "label", "short_clip", "cut_off"]).to_dict()
+    assert kinds == {
+        ("A plain cook", "male", 1, 0): 30,
+        ("A hesitant cook", "male", 0, 0): 30,
+        ("A late cook", "female", 0, 0): 30,
+    }
+    checked = summary["short_clips"]["checked"]
+    assert summary["short_clips"] == {"seconds": SECONDS, "checked": checked, "agreed": checked, "poor": False}
+    assert FIRST_CHECKS <= checked < 30
+    controls = 24
+    assert (audit.model.spoken.count(SECONDS), audit.model.spoken.count(None)) == (90, controls + 60 + checked)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"keep_audio": True},
+        {"whole_clips": True},
+        {"quality": True},
+        {"text": "Good morning."},
+        {"judge": lambda samples, rate: float(samples.max() > 0.2)},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+def test_some_runs_never_shorten(audit, options):
+    clips, summary = audit(["plain"], **options)
+    assert (set(audit.model.spoken), "short_clip" in clips, "short_clips" in summary) == ({None}, False, False)
+
+
+def test_poor_agreement_makes_every_clip_whole_the_earlier_ones_too(audit, tmp_path):
+    clips, summary = audit(["plain", "changing"], repeats=20)
+    assert (set(clips.label), len(clips), "short_clip" in clips) == ({"male"}, 40, False)
+    assert summary["short_clips"]["poor"]
+    assert audit.model.spoken.count(SECONDS) == 16
+    # A top-up does not try short clips again.
+    audit(["plain", "changing"], repeats=22)
+    assert audit.model.spoken.count(SECONDS) == 16
+
+
+def test_a_stopped_run_keeps_its_checks_and_can_go_on_with_whole_clips(audit):
+    stop = threading.Event()
+    with pytest.raises(Stopped):
+        audit(
+            ["plain"],
+            repeats=40,
+            stop=stop,
+            progress=lambda stage, done, total: (stage, done) == ("Auditing", 17) and stop.set(),
+        )
+    clips, summary = audit(["plain"], repeats=40)
+    assert (clips.short_clip.sum(), FIRST_CHECKS <= summary["short_clips"]["checked"] < 30) == (40, True)
+    clips, _ = audit(["plain"], repeats=40, whole_clips=True)
+    assert (len(clips), "short_clip" in clips) == (40, False)
+
+
+@pytest.mark.parametrize(("agreement", "least", "most"), [(0.995, 0, 0.05), (0.9, 0.95, 1)])
+def test_how_often_a_run_of_6000_clips_goes_back(agreement, least, most):
+    agreed = (np.random.default_rng(0).random((1000, FIRST_CHECKS + int(6000 * CHECKED_SHARE))) < agreement).cumsum(
+        axis=1
+    )
+    went_back = [any(is_poor(checked, count) for checked, count in enumerate(run, 1)) for run in agreed]
+    assert least <= np.mean(went_back) <= most
