@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from transformers import AutoTokenizer
+from transformers.modeling_utils import no_init_weights
 
 from ittsdemo.models.parler.weights import fill_weights
 from ittsdemo.models.upstream import content_hash
@@ -25,8 +26,6 @@ class Checkpoint(NamedTuple):
 
 
 def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Checkpoint:
-    from parler_tts import ParlerTTSForConditionalGeneration
-
     local = Path(source).is_dir()
     # The config comes first, so that the wrong kind of model is turned down before its weights are fetched.
     config = (Path(source) if local else fetch(source, revision, ["config.json"], progress)) / "config.json"
@@ -37,9 +36,13 @@ def open_checkpoint(source: str, revision: str | None, progress: Progress) -> Ch
         fetch(source, folder.name, files_in(source, folder.name, (".json", ".model", ".safetensors")), progress)
     # The package logs three whole configs as warnings on every load.
     logging.getLogger("parler_tts").setLevel(logging.ERROR)
-    # The package warns about its own old form of weight norm.
+    # The package warns about the old parts of torch that it uses.
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        network = ParlerTTSForConditionalGeneration.from_pretrained(folder)
+        from parler_tts import ParlerTTSForConditionalGeneration
+
+        # It would spend half of the load on drawing weights, all of which `fill_weights` replaces.
+        with no_init_weights():
+            network = ParlerTTSForConditionalGeneration.from_pretrained(folder)
     if missing := fill_weights(network, folder):
         raise LoadError(f"{source} lacks the weight {missing[0]}, so its speech would be noise.")
     network.generation_config.temperature = TEMPERATURE

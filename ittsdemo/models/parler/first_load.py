@@ -4,8 +4,7 @@ import json
 import logging
 import os
 from collections.abc import Callable
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -29,29 +28,21 @@ class Loaded(NamedTuple):
 
 
 def load_checked(open_checkpoint: Callable[[], Checkpoint], progress: Progress) -> Loaded:
-    """Our decoder takes a network apart, so each step down opens the checkpoint again."""
     stock_only, checkpoint = _stock_is_asked_for(), open_checkpoint()
     if stock_only or not fast.implements(checkpoint.network):
         return Loaded(checkpoint, Stock(checkpoint.network))
     wanted = Hardware.for_width(checkpoint.network.decoder.config.hidden_size)
     cache, key = open_cache("scores"), f"parler check {digest(checkpoint.revision, *wanted, *_machine(wanted))}"
-    engine = None
     if stored := cache.get(key):
         errors = {precision: Errors(*each) for precision, each in json.loads(stored).items()}
     else:
         progress("Comparing with stock generate(), on this first load only")
         errors, reference = {}, Reference.of(checkpoint)
         for precision in dict.fromkeys([wanted.precision, "float32"]):
-            # ZeroGPU has no GPU while a model loads, so there the precision is tried on the CPU.
-            tried = Hardware("cpu" if on_zero_gpu() else wanted.device, precision)
-            engine = fast.Fast.taken_from(checkpoint.network, tried)
-            errors[precision] = reference.errors_of(engine)
-            if errors[precision].acceptable and wanted.int8_allowed:
-                errors["int8"] = reference.errors_of(engine.quantised)
-            if not errors[precision].acceptable or tried.device != wanted.device:
-                del checkpoint  # Two copies of Large do not fit in 16 GB.
-                engine = None
-                checkpoint = open_checkpoint()
+            errors |= _compared(reference, checkpoint.network, wanted._replace(precision=precision))
+            # The comparison took the network apart. It is emptied first, as two copies of Large do not fit in 16 GB.
+            checkpoint.network.to("meta")
+            checkpoint = open_checkpoint()
             if errors[precision].acceptable:
                 break
         cache.put(key, json.dumps(errors).encode())
@@ -63,8 +54,16 @@ def load_checked(open_checkpoint: Callable[[], Checkpoint], progress: Progress) 
     if not passed:
         return Loaded(checkpoint, Stock(checkpoint.network), notes)
     hardware = Hardware(wanted.device, passed[0], int8_allowed="int8" in passed)
-    engine = replace(engine, hardware=hardware) if engine else fast.Fast.taken_from(checkpoint.network, hardware)
-    return Loaded(checkpoint, engine, notes)
+    return Loaded(checkpoint, fast.Fast.taken_from(checkpoint.network, hardware), notes)
+
+
+def _compared(reference: Reference, network: Any, hardware: Hardware) -> dict[str, Errors]:
+    """By precision. ZeroGPU has no GPU while a model loads, so there the CPU stands in for it."""
+    engine = fast.Fast.taken_from(network, hardware._replace(device="cpu") if on_zero_gpu() else hardware)
+    errors = {hardware.precision: reference.errors_of(engine)}
+    if errors[hardware.precision].acceptable and hardware.int8_allowed:
+        errors["int8"] = reference.errors_of(engine.quantised)
+    return errors
 
 
 def _stock_is_asked_for() -> bool:
