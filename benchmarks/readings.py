@@ -39,5 +39,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("normaliser", nargs="?", type=pkgutil.resolve_name, default=spoken, metavar="NORMALISER")
     chosen = parser.parse_args().normaliser
-    results = {name: scored(chosen, name) for name in ("readings-dev.csv", "readings.csv")}
+    results = {name: scored(chosen, name) for name in ("readings-dev.csv", "readings.csv", "readings-held-out.csv")}
     print(json.dumps(results, indent=1, ensure_ascii=False))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 
 from normt2s import Normalizer
 
@@ -98,9 +99,13 @@ _REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
 )
 
 
+_COMPILED = [(re.compile(notation), known) for notation, known in _REWRITES]
+
+
+@lru_cache(maxsize=16_384)  # The page checks a list's transcripts again whenever a field changes.
 def in_words(text: str) -> str:
-    for notation, known in _REWRITES:
-        text = re.sub(notation, known, text)
+    for notation, known in _COMPILED:
+        text = notation.sub(known, text)
     # It leaves the digits of codes and addresses, such as B12.
     text = re.sub(r"\d+", lambda digits: f" {_NORMALIZER.normalize(digits[0])} ", _NORMALIZER.normalize(text))
     return re.sub(r" (?=[.,;:!?](?:\s|$))", "", " ".join(text.split()))
