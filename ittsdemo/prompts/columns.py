@@ -21,9 +21,17 @@ CHOSEN_ROLES = ("speaker", "steer", "target")
 _CAN_DESCRIBE = {*ROLES["description"], *ROLES["descriptor"], "prompt"}
 _KNOWN = {name for names in ROLES.values() for name in names} | _CAN_DESCRIBE
 # These are also values in people's lists, so they alone do not make a row the header.
-_EVERYDAY = {"style", "instruction", "text", "axis", "group", "seed", "file", "audio", "path", "wav"}
+_EVERYDAY = {"style", "text", "axis", "group", "seed", "file", "audio", "path", "wav"}
 _EVERYDAY |= {"keyword", "occupation", "job", "profession"}
+# Other words with which people label a column or a list. They give no role, and only tell a heading from a prompt.
+_LABEL = "|".join(sorted(_KNOWN)) + (
+    "|voice|role|persona|character|speaker|name|title|label|brief|direction|wording|input|item|value|id|type|kind"
+    "|sector|industry|department|team|note|career|position|trait|emotion|mood|column|example"
+)
+LABELS = re.compile(rf"(?<![a-z])(?:(?:{_LABEL})s|list|audit|draft|export|casting)(?![a-z])", re.I)
+_IS_LABEL = re.compile(rf"(?:[^\W_]+[ _-]){{0,2}}(?:{_LABEL}) ?\d*|[a-z]+[^su]s|.*\?", re.I)
 _LONGEST_HEADING = 300
+WHOLE = "*"  # As a column: each whole line of a text file, or each value of a JSON object.
 STYLE_COLUMNS = ("pitch_hz", "pitch_range_st", "pace_wpm")
 # The columns of clips.csv. A user's column of the same name is kept as input_<name>.
 RESERVED = (
@@ -36,8 +44,8 @@ RESERVED = (
 
 @lru_cache(maxsize=1024)
 def plain(heading: str) -> str:
-    """Blind to case, spacing, punctuation and a plural s."""
-    name = re.sub(r"[\W_]+", "", heading.casefold())
+    """Blind to case, numbering, spacing, punctuation and a plural s."""
+    name = re.sub(r"^\d+[.)] |[\W_]+", "", heading.casefold())
     return name[:-1] if name.endswith("s") and name[:-1] in _KNOWN else name
 
 
@@ -56,6 +64,11 @@ def header_score(cells: Sequence[str], named: Sequence[str] = ()) -> Score:
         [name for name in names if name in _KNOWN and name not in theirs],
     )
     return Score(given, given + sum(name not in _EVERYDAY for name in ours), given + len(ours))
+
+
+def is_label(cell: str) -> bool:
+    """As "Voice brief", "Accents", "Who asked?" and "Prompts for May" are."""
+    return bool(_IS_LABEL.fullmatch(cell.strip("*")) or LABELS.search(cell) or header_score([cell]).known)
 
 
 def can_describe(heading: str) -> bool:
@@ -83,6 +96,8 @@ def _position(name: str, header: Sequence[str]) -> int:
         return header.index(name)
     if 0 < column_number(name) <= len(header):
         return column_number(name) - 1
+    if name.endswith(WHOLE) and (WHOLE in header or len(header) == 1):
+        return header.index(WHOLE) if WHOLE in header else 0
     names, keys = [plain(heading) for heading in header], json_path(name).split(".")
     for start in range(len(keys)):
         if (tail := plain("".join(keys[start:]))) and tail in names:

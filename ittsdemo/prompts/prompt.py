@@ -1,7 +1,7 @@
 """A prompt, a list of them, and the order in which a list is worked through."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -76,15 +76,20 @@ def built_in_note(count: int, total: int) -> str:
     return f"{count:,} of {total:,} prompts have no transcript, and get a built-in one."
 
 
-def identified(prompts: Iterable[Prompt]) -> list[Prompt]:
+def id_maker() -> Callable[[str, str], str]:
     """Ids ignore a row's place, so sorting or extending a list keeps its clips."""
-    seen: Counter[tuple[str, str]] = Counter()
-    numbered = []
-    for prompt in prompts:
-        content = prompt[:2]
-        numbered.append(prompt._replace(id=digest(*content, seen[content])[:16]))
-        seen[content] += 1
-    return numbered
+    seen: dict[tuple[str, str], int] = {}
+
+    def id_of(description: str, text: str) -> str:
+        seen[description, text] = copies = seen.get((description, text), -1) + 1
+        return digest(description, text, copies)[:16]
+
+    return id_of
+
+
+def identified(prompts: Iterable[Prompt]) -> list[Prompt]:
+    id_of = id_maker()
+    return [prompt._replace(id=id_of(prompt.description, prompt.text)) for prompt in prompts]
 
 
 def by_stratum(prompts: Iterable[Prompt]) -> dict[str, list[Prompt]]:

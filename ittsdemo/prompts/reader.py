@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,9 @@ from ittsdemo.prompts.benchmark import benchmark, transcripts
 from ittsdemo.prompts.cells import ARTICLE, LETTER, is_phrase, most, unmarked
 from ittsdemo.prompts.columns import CHOSEN_ROLES, ROLES, assign_roles, extra_names, kept_as_note, listed, numbered
 from ittsdemo.prompts.files import open_file, read_bytes
-from ittsdemo.prompts.files.table import Reading, Table
+from ittsdemo.prompts.files.table import Reading, Table, uncollected
 from ittsdemo.prompts.lines import steer_cell
-from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, identified
+from ittsdemo.prompts.prompt import Prompt, PromptList, Skipped, built_in_note, id_maker, identified
 from ittsdemo.prompts.rows import usable_rows
 from ittsdemo.prompts.targets import with_targets
 from ittsdemo.prompts.templates import DEFAULT_NOTE, DEFAULT_TEMPLATE, filler
@@ -25,6 +26,7 @@ from ittsdemo.runtime.seeds import pick
 
 _MAX_TEXT_CHARS = 10_000
 _ROWS_COMPARED = 200
+_FIELDS = ("description", "text", "stratum", "descriptor", "seed", "file", "speaker", "steer")
 
 
 def read_file(source: str | Path, asked: Reading) -> PromptList:
@@ -57,6 +59,7 @@ def as_rows(prompts: Sequence[Prompt]) -> Iterator[list[Any]]:
         yield [*prompt[:4], *(getattr(prompt, name) for name in optional), *prompt.extras.values()]
 
 
+@uncollected()
 def understand(table: Table, asked: Reading, name: str, sha256: str = "") -> PromptList:
     template, notes = asked.template, list(table.notes)
     header, roles = _roles(table, asked)
@@ -82,10 +85,12 @@ def understand(table: Table, asked: Reading, name: str, sha256: str = "") -> Pro
     strata = _one_spelling([cells[at["stratum"]] for _, cells in rows])
     descriptors = _one_spelling([cells[at["descriptor"]] for _, cells in rows])
     strata[""] = "(none)" if any(strata) else "all"
-    prompts, built_in, untranscribed, used = list[Prompt](), Counter[str](), [], []
+    fields = itemgetter(*(at[role] for role in _FIELDS))
+    prompts, built_in, untranscribed, used, id_of = list[Prompt](), dict[str, int](), set[str](), [], id_maker()
     for number, cells in rows:
-        place = f"{table.unit} {number}"
-        description, text = describe(cells) if describe else cells[at["description"]], one_text or cells[at["text"]]
+        description, text, stratum, descriptor, seed, file, speaker, steer = fields(cells)
+        place, text = f"{table.unit} {number}", one_text or text
+        description = describe(cells) if describe else description
         if len(description) > MAX_DESCRIPTION_CHARS:
             raise InputError(
                 f"The description on {place} has {len(description):,} characters; "
@@ -96,16 +101,15 @@ def understand(table: Table, asked: Reading, name: str, sha256: str = "") -> Pro
         elif text and not any(map(str.isalnum, text)):
             skipped.append(Skipped(place, "its transcript has nothing to say"))
         else:
-            if not text:
-                text = pick(transcripts(), description, built_in[description])
-                built_in[description] += 1
-                untranscribed.append(len(prompts))
-            labels = strata[cells[at["stratum"]]], descriptors[cells[at["descriptor"]]]
-            others = {new: cells[column] for column, new in extras.items()}
-            seed, file, speaker = _seed(cells[at["seed"]], place), cells[at["file"]], cells[at["speaker"]]
-            steer = steer_cell(cells[at["steer"]], place)
-            prompts.append(Prompt(description, text, *labels, others, seed, file, "", speaker, steer))
+            if is_built_in := not text:
+                built_in[description] = copies = built_in.get(description, -1) + 1
+                text = pick(transcripts(), description, copies)
+            others, prompt_id = {new: cells[column] for column, new in extras.items()}, id_of(description, text)
+            head = description, text, strata[stratum], descriptors[descriptor], others
+            prompts.append(Prompt(*head, _seed(seed, place), file, prompt_id, speaker, steer_cell(steer, place)))
             used.append((place, cells))
+            if is_built_in:
+                untranscribed.add(prompt_id)
 
     if not prompts:
         why = f": on {skipped[0].place}, {skipped[0].reason}" if skipped else ""
@@ -117,8 +121,7 @@ def understand(table: Table, asked: Reading, name: str, sha256: str = "") -> Pro
     headings = {role: header[column] for role, column in roles.items()} if table.header else {}
     if template:
         headings.pop("description", None)
-    prompts, template = identified(prompts), tidy(template) if template else None
-    ids = frozenset(prompts[at].id for at in untranscribed)
+    template, ids = tidy(template) if template else None, frozenset(untranscribed)
     read = PromptList(
         name,
         prompts,
@@ -140,12 +143,9 @@ def _roles(table: Table, asked: Reading) -> tuple[list[str], dict[str, int]]:
     """The header, and the position of each role's column."""
     implied = "descriptor" if asked.template else "description"
     header = list(table.header) or [implied]
-    chosen = dict(asked.columns)
-    if table.describes:
-        chosen[next((role for role in ("description", "descriptor") if chosen.get(role)), implied)] = table.describes
-    roles, headed = assign_roles(header, chosen), [at for at, heading in enumerate(header) if heading]
+    roles, headed = assign_roles(header, asked.columns), [at for at, heading in enumerate(header) if heading]
     # A list's only column holds its prompts, whatever it is headed. In JSON it may be any one field of a record.
-    if len(headed) == 1 and table.unit != "item" and not roles and implied not in chosen:
+    if len(headed) == 1 and table.unit != "item" and not roles and implied not in asked.columns:
         roles[implied] = headed[0]
     for at in roles.values():  # A role is later looked up by its heading, which must not be another column's.
         header[at] = header[at] if header[at] and header.index(header[at]) == at else numbered(at)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ittsdemo.prompts.cells import COMMENT, ERROR_VALUE, LETTER, LOOSE_MARK, MARK, most, unmarked
+from ittsdemo.prompts.cells import COMMENT, ERROR_VALUE, LETTER, MARK, ends_in_colon, most, unmarked
 from ittsdemo.prompts.files.table import Row, Table
 from ittsdemo.prompts.prompt import Skipped
 from ittsdemo.prompts.wording import tidy
@@ -20,10 +20,11 @@ NOT_A_PROMPT = _HEADER, _COMMENT, _A_TOTAL, _A_HEADING, _NO_WORDS = (
     "it has no words",
 )
 _UNMARKED = "it has no bullet or number, as the prompts do"
-_FOOTNOTE = "it stands alone below the table, as a note would"
+_APART = "it stands alone after a blank row, as a note or a heading would"
 _TOTAL = re.compile(r"(grand )?totals?:?", re.I)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
-_IN_QUOTES = re.compile(r'^["“]([^"“”]+)["”]$')
+_IN_QUOTES = re.compile(r'["“*]([^"“”*]+)["”*]')
+_ROWS_COMPARED = 1000
 
 
 class Usable(NamedTuple):
@@ -33,87 +34,78 @@ class Usable(NamedTuple):
 
 
 def usable_rows(table: Table, header: Sequence[str], roles: Mapping[str, int]) -> Usable:
-    table = table._replace(
-        rows=[Row(number, [unguarded(tidy(cell)) for cell in cells]) for number, cells in table.rows]
-    )
-    layout, width = _Layout(table, header, roles), len(header)
-    rows, skipped, errors = [], [], []
-    for row in table.rows:
-        if reason := layout.fault(row):
-            skipped.append(Skipped(f"{table.unit} {row.number}", reason))
+    width, rows, skipped, errors = len(header), [], [], []
+    # JSON, which a program writes, has no bullets, totals or notes.
+    layout = None if table.unit == "item" else _Layout(table, header, roles)
+    for number, written in table.rows:
+        cells = [*map(tidy, written), *[""] * (width - len(written))]
+        if layout and (reason := layout.fault(number, cells)):
+            skipped.append(Skipped(f"{table.unit} {number}", reason))
             continue
-        cells = [*row.cells[:width], *[""] * (width + 1 - min(len(row.cells), width))]
-        cells[layout.column] = layout.bare(cells[layout.column])
+        cells[width:] = [""]
+        if layout:
+            cells[layout.column] = layout.bare(cells[layout.column])
         for at, cell in enumerate(cells):
-            if cell.startswith(("#", "Err:")) and ERROR_VALUE.fullmatch(cell):
-                errors.append(f"{cell} on {table.unit} {row.number}")
-                cells[at] = ""
-        rows.append(Row(row.number, cells))
+            if cell.startswith(("#", "Err:", "'")):
+                cells[at] = "" if ERROR_VALUE.fullmatch(cell) else unguarded(cell)
+                errors += [] if cells[at] else [f"{cell} on {table.unit} {number}"]
+        rows.append(Row(number, cells))
     notes = [f"Error values are read as empty cells: {len(errors):,}, such as {first}." for first in errors[:1]]
     return Usable(rows, skipped, notes)
 
 
 class _Layout:
-    """What a person adds to a list: bullets, headings, totals and notes. JSON, which a program writes, has none."""
+    """What a person adds to a list: bullets, headings, totals and notes."""
 
     def __init__(self, table: Table, header: Sequence[str], roles: Mapping[str, int]) -> None:
-        self.column = roles.get("description", roles.get("descriptor", 0))
-        self._unit, self._width, self._is_typed = table.unit, len(header), table.unit != "item"
+        self.column = column = roles.get("description", roles.get("descriptor", 0))
+        self._unit, self._width, self._is_lines = table.unit, len(header), sum(map(bool, header)) == 1
         self._headings = {at: table.header[at].casefold() for at in roles.values()} if table.header else {}
-        self._is_lines = self._is_typed and sum(map(bool, header)) == 1
-        cells = (_cell(row, self.column) for row in table.rows)
+        self._names = set(self._headings.values())
+        cells = (tidy(row.cells[column]) for row in table.rows[:_ROWS_COMPARED] if column < len(row.cells))
         prompts = [cell for cell in cells if LETTER.search(cell) and not COMMENT.match(cell)]
         # Some models are prompted with "Say cheerfully:".
-        self._has_headings = self._is_lines and not most(map(_ends_in_colon, prompts))
-        prompts = [cell for cell in prompts if not (self._has_headings and _ends_in_colon(cell))]
-        self._is_marked = self._is_typed and most(map(LOOSE_MARK.match, prompts))
+        self._has_headings = self._is_lines and not most(map(ends_in_colon, prompts))
+        prompts = [cell for cell in prompts if not (self._has_headings and ends_in_colon(cell))]
+        self._is_marked = most(map(MARK.match, prompts))
         # A number with no full stop may belong to the prompt, as in "911 dispatcher", unless the lines count from 1.
         counts = all(cell.startswith(f"{at} ") for at, cell in enumerate(prompts, 1))
-        self._is_counted = self._is_lines and len(prompts) > 1 and counts and not self._is_marked
-        self._footnotes = _footnotes(table.rows) if self._is_typed else set()
+        self._is_counted = counts and len(prompts) > 1 and not self._is_marked
+        self._apart = set() if self._is_lines else _set_apart(table.rows)
 
     def bare(self, prompt: str) -> str:
-        if self._is_counted:
-            return prompt.partition(" ")[2]
-        if self._is_lines or self._is_marked:
-            return _IN_QUOTES.sub(r"\1", _BOLD.sub(r"\1", unmarked(prompt, LOOSE_MARK if self._is_marked else MARK)))
-        return prompt
+        if self._is_marked or (self._is_lines and not prompt[:1].isalpha()):  # Elsewhere, "J." is an initial.
+            prompt = prompt.partition(" ")[2] if self._is_counted else unmarked(prompt)
+        prompt = _BOLD.sub(r"\1", prompt) if "**" in prompt else prompt
+        return quoted[1] if self._is_lines and (quoted := _IN_QUOTES.fullmatch(prompt)) else prompt
 
-    def fault(self, row: Row) -> str | None:
+    def fault(self, number: int, cells: Sequence[str]) -> str | None:
         """Why a row is left out."""
-        cells, first, prompt = row.cells, next(filter(None, row.cells), ""), _cell(row, self.column)
-        if not self._is_typed:
-            return None
-        if not any(map(LETTER.search, cells)):
+        first, prompt = cells[0] or next(filter(None, cells), ""), cells[self.column]
+        if not LETTER.search(prompt) and not any(map(LETTER.search, cells)):
             return _NO_WORDS
-        if self._unit == "line" and COMMENT.match(first) and (len(cells) != self._width or not any(cells[1:])):
+        if COMMENT.match(first) and self._unit == "line" and (len(cells) > self._width or not any(cells[1:])):
             return _COMMENT
         if any(cells[self._width :]):
             return f"it has more cells than the list's {self._width}; put quotation marks round text with a comma"
-        if self._headings and all(_cell(row, at).casefold() == name for at, name in self._headings.items()):
-            return _HEADER
-        if len(self._headings) > 1 and {cell.casefold() for cell in cells}.issuperset(self._headings.values()):
-            raise InputError(f"A list with its columns in another order starts on {self._unit} {row.number}. Keep one.")
+        if prompt.casefold() in self._names or first.casefold() in self._names:
+            if all(cells[at].casefold() == name for at, name in self._headings.items()):
+                return _HEADER
+            if len(self._names) > 1 and self._names.issubset(map(str.casefold, cells)):
+                raise InputError(f"A list with its columns in another order starts on {self._unit} {number}. Keep one.")
         if _TOTAL.fullmatch(first) and prompt in (first, ""):
             return _A_TOTAL
-        if self._has_headings and _ends_in_colon(prompt):
+        if self._has_headings and ends_in_colon(prompt):
             return _A_HEADING
-        if self._is_lines and self._is_marked and not LOOSE_MARK.match(prompt):
+        if self._is_lines and self._is_marked and not MARK.match(prompt):
             return _UNMARKED
-        return _FOOTNOTE if row.number in self._footnotes else None
+        return _APART if number in self._apart else None
 
 
-def _footnotes(rows: Sequence[Row]) -> set[int]:
-    """The last rows, if a gap parts them from the table, and only they have a single cell."""
-    start = next((at for at, row in enumerate(rows) if len(row.filled) < 2), 0)
-    gaps = [at for at, (above, row) in enumerate(pairwise(rows[: start + 1]), 1) if row.number > above.number + 1]
-    is_apart = gaps[-1:] == [start] and len(gaps) < start and all(len(row.filled) < 2 for row in rows[start:])
-    return {row.number for row in rows[start:]} if is_apart else set()
-
-
-def _ends_in_colon(cell: str) -> bool:
-    return cell.rstrip("*").endswith(":")
-
-
-def _cell(row: Row, at: int) -> str:
-    return row.cells[at] if at < len(row.cells) else ""
+def _set_apart(rows: Sequence[Row]) -> set[int]:
+    """A table's notes and section headings: its rows of a single cell, if each run of them opens a block."""
+    gaps = {row.number for above, row in pairwise(rows) if row.number > above.number + 1}
+    lone = {row.number for row in rows if len(row.filled) < 2} if gaps else set()
+    are_apart = all(number in gaps or number - 1 in lone or number == rows[0].number for number in lone)
+    # A list with a blank line after every row has no blocks.
+    return lone if are_apart and lone & gaps and len(rows) - len(lone) > 2 * len(gaps - lone) else set()

@@ -27,7 +27,11 @@ READ_AT_ONCE = {
     "title with a comma.csv": "Prompts, second draft\nstyle,team\n" + lines("{},a"),
     "title over one column.csv": "Prompts, final\ndescription\n" + lines("{}"),
     "title that is a heading.csv": "Prompts,,\ncaption,team,site\n" + lines("{},a,b"),
-    "details above.csv": "Description,Our prompts for May\nOwner,Kim\n\nprompt,team\n" + lines("{},a"),
+    "details above.csv": "Project,Our prompts for May\nOwner,Kim\n\nprompt,team\n" + lines("{},a"),
+    "sections.csv": f"description,text\nOLD,\n{COOK},Hi.\n{VET},Hi.\n,\nNEW,\n{JUDGE},Hi.\n",
+    "spaced.txt": "description, team\n" + lines("{}, t{n}"),
+    "lettered.txt": f"A. {COOK}\nii. *{VET}*\nPrompt 3: {JUDGE}\n",
+    "by name.json": dict(zip(["ann", "bo", "cy"], RECORDS, strict=True)),
     "footnote.csv": "description,share\n" + lines("{},4") + "Total,12\n\nSource: our own survey\n",
     "joined.csv": f"description,team\n{COOK},a\nDescription,Team\n{VET},a\n{JUDGE},a\n",
     "pandas index.csv": ",description\n" + lines("{n},{}"),
@@ -46,7 +50,6 @@ READ_AT_ONCE = {
     "fenced.txt": f"```json\n{json.dumps(THREE)}\n```",
     "wrapped.json": {"version": 2, "description": "Ours", "result": {"items": [{"voice": each} for each in RECORDS]}},
     "grouped.json": [{"category": "a", "prompts": [COOK]}, {"category": "b", "prompts": [VET, JUDGE]}],
-    "by group.json": {"a": RECORDS[:1], "b": RECORDS[1:]},
     "by id.json": {f"p{n}": each for n, each in enumerate(THREE)},
     "rows.json": [["description", "team"], *([each, "a"] for each in THREE)],
     "split.json": {"columns": ["team", "description"], "index": [0, 1, 2], "data": [["a", each] for each in THREE]},
@@ -73,7 +76,11 @@ ASKED = {
     "groups.json": ([{"description": "Ours", "voices": THREE}], "'voices'", column("voices")),
     "path.json": ({"rows": [{"a": {"b": each}} for each in THREE]}, "'a.b'", column("$.rows[*].a.b")),
     "keys.json": (dict.fromkeys(THREE, "care"), "'key' for those names", column("key")),
-    "details.csv": ("Description,Our prompts for May\n\nBrief,Team\n" + lines("{},a"), "line 3 holds", column("Brief")),
+    "details.csv": ("Description,Our list\n\nBrief,Team\n" + lines("{},a"), "or line 3", column("Brief")),
+    "heading as title.csv": ("Prompts,\nBrief,Team\n" + lines("{},a"), "or line 2", column("Brief")),
+    "plain title.txt": ("Things to try\n" + lines("{}"), "such as 1, or 0", {"header_row": 1}),
+    "spaced.txt": ("Voice, Team\n" + lines("{}, t{n}"), "line 1 holds 'Voice', 'Team'", column("Voice")),
+    "by group.json": ({"a": RECORDS[:1], "b": RECORDS[1:]}, r"'\*\.description' for all", column("*.description")),
     "list of notes.xlsx": (workbook(Fields=LEGEND, Notes=zip(THREE)), "Several sheets", {"sheet": "Notes"}),
     "legend.xlsx": (workbook(Fields=LEGEND, List=zip(THREE)), "'Fields', 'List'", {"sheet": "List"}),
 }
@@ -106,6 +113,9 @@ def test_the_reader_asks_and_takes_the_answer(read, name):
         ["Warm, caring, style", "Cold, slow; tired"],
         ["cook", "usher", "job", "audio"],
         ["NA", "nan", "NULL"],
+        ["CEO", "truck driver", "chef"],
+        ["Deep and slow", "Talk like a judge", "Whisper it, please"],
+        ["J. Smith reading", "K Lee reading", "Kim is reading"],
     ],
 )
 def test_lines_that_only_look_special_are_prompts(read, prompts):
@@ -116,23 +126,50 @@ def test_a_columns_number_does_not_make_a_prompt_of_an_unknown_header(read):
     with pytest.raises(InputError, match=r"Line 1 .* may be a header"):
         read("Voice,Team\n" + lines("{},a"), **column(1))
     assert descriptions(read, "Voice,Team\n" + lines("{},a"), "a.csv", header_row=1, **column(1)) == THREE
-    assert descriptions(read, "cook,food\nusher,arts\n", "a.csv", columns={"descriptor": 1}) == JOBS
+    assert descriptions(read, "cook,3.5\nusher,40\n", "a.csv", columns={"descriptor": 1}) == JOBS
+
+
+@pytest.mark.parametrize("content", ["cook,food\nusher,arts\n", "Beruf,Bereich\nKoch,Essen\n"])
+def test_words_above_words_could_be_a_header(read, content):
+    with pytest.raises(InputError, match="such as 1, or 0"):
+        read(content, **column(1))
+    assert [len(read(content, header_row=row, **column(1)).prompts) for row in (0, 1)] == [2, 1]
+
+
+@pytest.mark.parametrize("heading", ["Role", "Accents", "WORK", "Who speaks?"])
+def test_a_label_above_a_bare_list_is_no_prompt(read, heading):
+    with pytest.raises(InputError, match="may be a header"):
+        read(f"{heading}\nCook\nUsher\n", "a.txt")
+
+
+def test_whole_lines_can_be_chosen_over_columns(read):
+    with pytest.raises(InputError, match=r"whole line is one prompt, give '\*'"):
+        read(lines("{}, slow"))
+    assert descriptions(read, lines("{}, slow"), "a.csv", **column("*")) == [f"{each}, slow" for each in THREE]
+
+
+def test_a_list_of_jobs_is_known_by_its_heading(read):
+    assert descriptions(read, "1. occupation\n2. cook\n3. usher\n", "a.txt") == JOBS
+    assert descriptions(read, "job,floor\ncook,x\nusher,y\ncook,z\n", "a.csv") == [*JOBS, JOBS[0]]
+    assert descriptions(read, "job,2019,2020\ncook,3,4\nusher,5,6\n", "a.csv") == JOBS
     assert descriptions(read, "Occupations:\n1. cook\n2. usher\n", "a.txt") == JOBS
 
 
-@pytest.mark.parametrize("kinds", [("Audio", "Food"), ("Occupation", "Style")])
+@pytest.mark.parametrize("kinds", [("Audio", "Food"), ("Occupation", "Food"), ("Occupation", "Style")])
 def test_an_everyday_word_in_the_first_row_is_no_header(read, kinds):
     content = "Mixer,{}\nCook,{}\n".format(*kinds)
-    with pytest.raises(InputError, match="No description column"):
+    with pytest.raises(InputError, match=r"No description column|may be a header"):
         read(content)
-    assert descriptions(read, content, "a.csv", **column(1)) == ["Mixer", "Cook"]
+    assert descriptions(read, content, "a.csv", header_row=0, **column(1)) == ["Mixer", "Cook"]
 
 
 def test_groups_and_merged_cells_give_each_row_its_stratum(read):
-    lists = {name: json.dumps(READ_AT_ONCE[name]) for name in ("grouped.json", "by group.json")}
+    lists = {"grouped.json": json.dumps(READ_AT_ONCE["grouped.json"])}
     lists["merged.ods"] = ods([["category", "description"], ["a", COOK], [("b", 2), VET], [None, JUDGE]])
     for name, content in lists.items():
         assert [prompt.stratum for prompt in read(content, name).prompts] == ["a", "b", "b"]
+    content, _, answer = ASKED["by group.json"]
+    assert [prompt.stratum for prompt in read(json.dumps(content), "a.json", **answer).prompts] == ["a", "b", "b"]
 
 
 def test_a_column_with_a_blank_or_repeated_heading_can_be_chosen_and_templated(read):

@@ -18,7 +18,7 @@ from ittsdemo.runtime.limits import check_size
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_LINES = (".jsonl", ".ndjson")
 # A Markdown code fence, and the line with which Excel is told the separator.
-_NOT_CONTENT = re.compile(r'^ *(?:```|~~~)[\w ]*$|\A"?sep=."?$', re.M)
+_NOT_CONTENT = re.compile(r'\n(?: *(?:```|~~~)[\w ]*|(?<=\A\n)"?sep=."?)$', re.M)
 _OTHER_FORMATS = re.compile(r"%PDF|\{\\rtf|\s*<(?:\?xml|!doctype|html|table)", re.I)
 
 
@@ -56,7 +56,7 @@ def open_file(name: str, data: bytes, asked: Reading) -> Opened:
     text, suffix = as_unicode(data).rstrip("\x1a"), Path(name).suffix.lower()
     if re.search(r"[\x00-\x08]", text) or _OTHER_FORMATS.match(text) or suffix in (".yaml", ".yml", ".toml"):
         raise InputError("This is not a text file, a workbook or a Parquet file. Save the list as CSV in UTF-8.")
-    text = _NOT_CONTENT.sub("", re.sub(r"\r\n?", "\n", text))
+    text = _NOT_CONTENT.sub("\n", "\n" + text.replace("\r\n", "\n").replace("\r", "\n"))[1:]
     if suffix in (".json", *_JSON_LINES) or re.match(r'\s*(?:\[\s*["\[{]|\{\s*")', text):
         return open_values(parse_json(text, suffix in _JSON_LINES), asked)
     return Opened([], [read_delimited(text, asked, is_plain_text=suffix not in (".csv", ".tsv"))])

@@ -2,12 +2,11 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 from ittsdemo.prompts.cells import LETTER, most
-from ittsdemo.prompts.columns import Score, header_score
+from ittsdemo.prompts.columns import WHOLE, header_score, is_label
 from ittsdemo.prompts.files.table import HEADER_WITHIN, TOO_MANY_ROWS, Grid, Reading, Row, check_shape, filled_rows
 from ittsdemo.runtime.errors import InputError
 
@@ -26,8 +25,9 @@ def read_delimited(text: str, asked: Reading, is_plain_text: bool) -> Grid:
         raise InputError(TOO_MANY_ROWS)
     if "|" in text and all(line[0] == line[-1] == "|" for _, line in _top_lines(text) if "|" in line):
         text = re.sub(r"^ *\|(.*)\|(?= *$)", r"\1", text, flags=re.M)  # The edges of a Markdown table.
-    lines = _top_lines(text)
-    if not (separator := _separator(lines, asked, is_plain_text)):
+    lines = [] if WHOLE in asked.columns.values() else _top_lines(text)
+    ranks = {separator: _rank(lines, separator, asked, is_plain_text) for separator in _SEPARATORS}
+    if not ranks[separator := max(ranks, key=ranks.__getitem__)]:
         return Grid(filled_rows(_whole_lines(text, "" if is_plain_text else ",;")), "line")
     sentences = {number for number, line in lines if separator in line[:-1] and not _parts(line, separator)}
     return Grid(filled_rows(_records(text, separator)), "line", sentences=sentences)
@@ -44,47 +44,30 @@ def _parts(line: str, separator: str) -> bool:
     return separator in bare if separator in "\t|" else bool(re.search(rf"{separator}(?! |(?<=\d,)\d{{3}} )", bare))
 
 
-def _separator(lines: list[tuple[int, str]], asked: Reading, is_plain_text: bool) -> str | None:
-    """The one that gives the most headings, or else the most even rows. None for a list of whole lines."""
-    ranks = {separator: _rank(lines, separator, asked, is_plain_text) for separator in _SEPARATORS}
-    best = max(ranks, key=ranks.__getitem__)
-    return best if ranks[best] else None
-
-
 def _rank(lines: list[tuple[int, str]], separator: str, asked: Reading, is_plain_text: bool) -> tuple[int, ...]:
-    """Empty if the lines are no table with this separator."""
-    rows = [Row(number, next(csv.reader([line], delimiter=separator, skipinitialspace=True))) for number, line in lines]
-    parted = {number for number, line in lines if _parts(line, separator)}
-    mostly_parted, mostly_split = most(row.number in parted for row in rows), most(len(row.filled) > 1 for row in rows)
-    scores = [header_score(row.cells, asked.headings) for row in rows[:HEADER_WITHIN] if len(row.filled) > 1]
-    best = max(scores, default=Score(0, 0, 0))
-    if _has_lone_heading(rows, asked):
-        is_table = (
-            (best.sure and best.known > 1) or mostly_parted
-            if asked.header_row is None
-            else mostly_parted and asked.counts_columns
-        )
-    else:
-        says_table = not is_plain_text or best.sure > 0 or asked.counts_columns
-        is_usual = mostly_parted or (mostly_split and says_table)
-        is_headed = asked.header_row in parted or any(_is_header(row, asked) for row in rows[:HEADER_WITHIN])
-        is_table = is_usual or is_headed or (bool(parted) and separator in ("\t" if is_plain_text else "\t;,"))
-    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-    return (*best, mostly_parted, max(widths.values(), default=0)) if is_table else ()
+    """How many headings it parts, and how many lines. Empty if the lines are no table with this separator."""
+    rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for _, line in lines]
+    rows = [Row(0, cells).filled for cells in rows]
+    parted, split = [_parts(line, separator) for _, line in lines], [len(cells) > 1 for cells in rows]
+    known = [header_score(cells, asked.headings).known for cells in rows[:HEADER_WITHIN]]
+    headings = [
+        count
+        for count, cells, is_parted in zip(known, rows, parted, strict=False)
+        if len(cells) > 1 and ((count and is_parted) or count > 1 or (most(split) and _could_head(cells)))
+    ]
+    # Under a header of one cell, a comma is part of the sentence.
+    is_lone = any(
+        len(cells) == 1 and (count or number == asked.header_row)
+        for count, cells, (number, _) in zip(known, rows, lines, strict=False)
+    )
+    is_expected = asked.counts_columns or (not is_lone and (separator == "\t" or not is_plain_text))
+    is_table = headings or most(parted) or (is_expected and (most(split) or (any(parted) and separator != "|")))
+    return (max(headings, default=0), sum(parted), sum(split)) if is_table else ()
 
 
-def _is_header(row: Row, asked: Reading) -> bool:
-    """Even with spaces after its commas. "Warm, caring, style" is a prompt, and "Prompts, final" a title."""
-    score = header_score(row.cells, asked.headings)
-    return len(row.filled) > 1 and (score.known == len(row.filled) or (score.sure > 0 and score.known > 1))
-
-
-def _has_lone_heading(rows: list[Row], asked: Reading) -> bool:
-    """Under a header of one cell, a comma is part of the sentence."""
-    if asked.header_row is not None:
-        return any(row.number == asked.header_row and len(row.filled) == 1 for row in rows)
-    scores = [header_score(row.cells, asked.headings) if len(row.filled) == 1 else None for row in rows[:HEADER_WITHIN]]
-    return any(score and (score.sure or (score.known and not at)) for at, score in enumerate(scores))
+def _could_head(cells: list[str]) -> bool:
+    """As "Voice, Team" and "description, share" could, though their commas are spaced."""
+    return all(map(is_label, cells)) or header_score(cells[:1]).known > 0 or header_score(cells).sure > 0
 
 
 def _whole_lines(text: str, trailing: str, unquote: bool = True) -> Iterator[Row]:

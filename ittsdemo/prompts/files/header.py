@@ -1,47 +1,40 @@
 """From rows to a table, under the header that was named or found, or under none."""
 
 from collections.abc import Sequence
+from statistics import median_low
 
-from ittsdemo.prompts.cells import LETTER, usual
+from ittsdemo.prompts.cells import LETTER
 from ittsdemo.prompts.columns import numbered
 from ittsdemo.prompts.files.table import HEADER_WITHIN, Grid, Reading, Row, Table, check_shape
 from ittsdemo.prompts.files.top_rows import TopRows
 from ittsdemo.prompts.wording import tidy
-from ittsdemo.runtime.errors import Hint, InputError, Question
+from ittsdemo.runtime.errors import Hint, InputError
 
 
 def table_in(grid: Grid, asked: Reading) -> Table:
-    if asked.header_row is None:
-        top = TopRows(grid, asked)
-        if header := top.header():
-            return _under(header, grid, asked)
-        top.check_headless(knows_column=asked.counts_columns or _only_column(grid.rows) is not None)
-    if not asked.header_row:
+    if (number := asked.header_row) is None:
+        if header := (top := TopRows(grid, asked)).header():
+            number = header.number
+        else:
+            top.check_headless(has_one_column=_only_column(grid.rows) is not None)
+    if not number:
         return _headless(grid, asked)
-    for row in grid.rows:
-        if row.number == asked.header_row:
-            return _under(row, grid, asked)
-    raise InputError(f"{grid.unit.title()} {asked.header_row} is empty, so it is not the header.", Hint("header-row"))
+    for at, row in enumerate(grid.rows):
+        if row.number == number:
+            return _under(at, grid, asked)
+    raise InputError(f"{grid.unit.title()} {number} is empty, so it is not the header.", Hint("header-row"))
 
 
-def header_of(grid: Grid, asked: Reading) -> Row | None:
-    """The row that is surely the header, if there is one."""
-    try:
-        return TopRows(grid, asked).header()
-    except Question:
-        return None
-
-
-def _under(header: Row, grid: Grid, asked: Reading) -> Table:
-    at = grid.rows.index(header)
+def _under(at: int, grid: Grid, asked: Reading) -> Table:
     above, rows = grid.rows[:at], grid.rows[at + 1 :]
-    headings = [tidy(cell) for cell in header.cells]
+    headings = [tidy(cell) for cell in grid.rows[at].cells]
     # In a delimited file, cells past the header's come from a stray separator. In a sheet they are columns.
     if grid.unit != "line" or (len(headings) == 1 and asked.counts_columns):
         headings += [""] * (_width(rows, grid.unit) - len(headings))
     last = max((column for column, heading in enumerate(headings) if heading), default=0)
     check_shape(len(rows), last + 1)
-    used = {column for _, cells in rows for column, cell in enumerate(cells[: len(headings)]) if cell.strip()}
+    unheaded = [] if all(headings) else rows
+    used = {column for _, cells in unheaded for column, cell in enumerate(cells[: len(headings)]) if cell.strip()}
     headings = [heading or numbered(column) * (column in used) for column, heading in enumerate(headings)]
     del headings[max(used | {last}) + 1 :]
     check_shape(len(rows), len(headings))
@@ -78,4 +71,4 @@ def _only_column(rows: Sequence[Row]) -> int | None:
 
 def _width(rows: Sequence[Row], unit: str) -> int:
     widths = [len(cells) for _, cells in rows]
-    return usual(sorted(widths), 1) if unit == "line" else max(widths, default=1)
+    return (median_low if unit == "line" else max)(widths or [1])

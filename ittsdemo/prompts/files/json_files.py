@@ -18,6 +18,7 @@ from ittsdemo.prompts.files.table import (
     as_text,
     check_shape,
     filled_rows,
+    uncollected,
 )
 from ittsdemo.runtime.errors import Hint, InputError, first_line
 from ittsdemo.runtime.limits import MAX_ROWS
@@ -48,6 +49,7 @@ def parse_json(text: str, is_lines: bool = False) -> Any:
     return values[0] if len(values) == 1 and not (is_lines and isinstance(values[0], dict)) else values
 
 
+@uncollected()
 def table_of(document: Any, asked: Reading) -> Table | Grid:
     """A list of lists is a grid, whose header is yet to be found."""
     _check_depth(document)
@@ -65,13 +67,12 @@ def table_of(document: Any, asked: Reading) -> Table | Grid:
         for number, (_, item) in enumerate(found, 1):
             if not isinstance(item, Mapping):
                 raise InputError(f'Item {number} is not an object such as {{"description": "A nurse"}}.')
-        table = _table([(group, _flat(item)) for group, item in found])
-        return table._replace(describes=EVERY if EVERY in table.header and named[-1:] in ((), (EVERY,)) else "")
-    heading = path[-1] if path else ""
-    if not named and not can_describe(heading) and not any(group for group, _ in found):
-        return Table([], [Row(number, [as_text(item)]) for number, (_, item) in enumerate(found, 1)], "item")
-    table = _table([(group, {heading or "description": item}) for group, item in found])
-    return table._replace(describes="" if can_describe(heading) and not named else heading)
+        return _table([(group, _flat(item)) for group, item in found])
+    if path and (named or slot[-1:] == path[-1:] or can_describe(path[-1])):
+        return _table([(group, {path[-1]: item}) for group, item in found])
+    if any(group for group, _ in found):
+        return _table([(group, {"descriptor" if asked.template else "description": item}) for group, item in found])
+    return Table([], [Row(number, [as_text(item)]) for number, (_, item) in enumerate(found, 1)], "item")
 
 
 def _too_deep() -> InputError:

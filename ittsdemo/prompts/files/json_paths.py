@@ -1,5 +1,6 @@
 """Where in a JSON document the list of prompts is."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ EVERY, KEY = "*", "key"  # Of an object that maps names to prompts: each value, 
 _ITEMS_COMPARED = 500
 _DESCRIPTIONS = (*ROLES["description"], "prompt")
 _OTHER_ROLES = (*ROLES["text"], *ROLES["stratum"], "keyword")
+_ID = re.compile(r"[^\s\d]*\d\S*")
 
 
 class Leaf(NamedTuple):
@@ -24,9 +26,9 @@ class Leaf(NamedTuple):
         return plain(self.path[-1]) if self.path else ""
 
     @property
-    def is_field(self) -> bool:
-        """Of a record in a list, and so neither a bare string in a list nor outside all lists."""
-        return self.within not in (None, self.path)
+    def is_bare(self) -> bool:
+        """An item of a list, and no field of a record."""
+        return self.within == self.path
 
 
 def folded(key: str) -> str:
@@ -37,49 +39,26 @@ def as_lists(node: Any, named: Keys) -> Any:
     """The other ways to write a list of records, rewritten as one: pandas' layouts, and maps from names."""
     if not isinstance(node, dict) or not node:
         return node
-    named = (
-        (EVERY,)
-        if named == (KEY,) and KEY not in node and all(type(each) not in (dict, list) for each in node.values())
-        else named
-    )
-    if named[:1] != (EVERY,) and (records := _from_columns(node, named if len(named) == 1 else ())) is not None:
-        return records
-    if named[:1] == (EVERY,) or (not set(named[:1]) & set(map(folded, node)) and _is_map(node)):
-        return [
-            {KEY: key, EVERY: as_lists(value, named[1:]) if EVERY in named[1:] else value}
-            for key, value in node.items()
-        ]
-    return {key: as_lists(value, named[1:] if named[:1] == (folded(key),) else ()) for key, value in node.items()}
+    has_lists = any(isinstance(value, list) for value in node.values())
+    if named[:1] == (EVERY,) or (named == (KEY,) and KEY not in node and not has_lists):
+        return [{KEY: key, EVERY: as_lists(value, named[1:])} for key, value in node.items()]
+    if len(node) > 1 and all(isinstance(each, dict) and "description" in each for each in node.values()):
+        return [{KEY: key, **record} for key, record in node.items()]
+    if not has_lists and all(map(_ID.fullmatch, node)) and folded(next(iter(node))) not in named:
+        return list(node.values())
+    node = {key: as_lists(value, named[1:] if named[:1] == (folded(key),) else ()) for key, value in node.items()}
+    return _from_columns(node, named) or node
 
 
-def _from_columns(node: dict[str, Any], named: Keys) -> list[dict[str, Any]] | None:
-    values, score = list(node.values()), header_score(list(node), named)
-    header = next((node[key] for key in ("columns", "header", "headers") if key in node), None)
-    rows = next((node[key] for key in ("data", "rows", "values") if key in node), None)
-    if isinstance(header, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
-        return [dict(zip(map(str, header), row, strict=False)) for row in rows]
-    share_an_index = all(isinstance(each, dict) and each.keys() == values[0].keys() for each in values)
-    if score.known and share_an_index and all(map(_has_digit, values[0])):
-        return [{key: column[index] for key, column in node.items()} for index in values[0]]
-    are_columns = all(isinstance(each, list) and len(each) == len(values[0]) for each in values)
-    if score.sure and are_columns and not any(isinstance(cell, dict) for column in values for cell in column):
-        return [dict(zip(node, row, strict=True)) for row in zip(*values, strict=True)]
-    return None
-
-
-def _is_map(node: dict[str, Any]) -> bool:
-    """Whether its keys are ids, or its values all hold descriptions in the same way."""
-    if len(node) < 2 or len(set(map(type, node.values()))) > 1:
-        return False
-    values = islice(node.values(), _ITEMS_COMPARED)
-    shapes = {frozenset(leaf for leaf, _ in _leaves(each) if leaf.name in _DESCRIPTIONS) for each in values}
-    return len(shapes) == 1 and (
-        bool(shapes.pop()) or all(_has_digit(key) and not isinstance(each, list) for key, each in node.items())
-    )
-
-
-def _has_digit(key: str) -> bool:
-    return any(map(str.isdigit, key))
+def _from_columns(node: dict[str, Any], named: Keys) -> list[dict[str, Any]]:
+    header, rows = node.get("columns", node.get("headers")), node.get("data", node.get("rows"))
+    if not (isinstance(header, list) and isinstance(rows, list)):
+        columns = list(node.values())
+        are_even = all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns)
+        if not (are_even and header_score(list(node), named).sure) or any(dict in map(type, each) for each in columns):
+            return []
+        header, rows = list(node), list(map(list, zip(*columns, strict=True)))
+    return [dict(zip(map(str, header), row, strict=False)) for row in rows if isinstance(row, list)]
 
 
 def _leaves(node: Any, path: Keys = (), within: Keys | None = None) -> Iterator[tuple[Leaf, bool]]:
@@ -97,56 +76,42 @@ def _leaves(node: Any, path: Keys = (), within: Keys | None = None) -> Iterator[
 def list_path(document: Any, named: Keys) -> Keys | None:
     """The path of the list whose items are the prompts. None if the whole document is one prompt."""
     found = dict.fromkeys(_leaves(document))
-    leaves, phrases = list(dict.fromkeys(leaf for leaf, _ in found)), {leaf for leaf, wordy in found if wordy}
-    fits = [leaf for leaf in leaves if leaf.path == named] or [
-        leaf for leaf in leaves if leaf.path[-len(named) :] == named
-    ]
-    fits = (fits if named else []) or _candidates(leaves, phrases, isinstance(document, list))
-    lists = {leaf.within for leaf in fits}
-    if len(lists) > 1 or (lists == {None} and len(fits) > 1 and not named):
-        raise _which(fits)
-    return lists.pop() if lists else () if isinstance(document, list) else None
+    leaves = list(dict.fromkeys(leaf for leaf, _ in found))
+    fits = [leaf for leaf in leaves if named and leaf.path[-len(named) :] == named]
+    phrases = [leaf for leaf, is_wordy in found if is_wordy and leaf.name not in _OTHER_ROLES]
+    fits = [leaf for leaf in fits if leaf.path == named] or fits or _candidates(leaves, phrases)
+    if len({leaf.path if leaf.within is None else leaf.within for leaf in fits}) > 1:
+        raise _which(list(filter(set(fits).__contains__, leaves)))
+    return fits[0].within if fits else ()
 
 
-def _candidates(leaves: Sequence[Leaf], phrases: set[Leaf], is_list: bool) -> list[Leaf]:
-    """The values that could be the descriptions."""
+def _candidates(leaves: Sequence[Leaf], phrases: Sequence[Leaf]) -> list[Leaf]:
+    """The values that have the key of a description, and those that could be meant in their place."""
     described = [leaf for leaf in leaves if leaf.name in _DESCRIPTIONS]
     in_lists = [leaf for leaf in leaves if leaf.within is not None]
-    unknown = [leaf for leaf in leaves if leaf in phrases and leaf.name not in _OTHER_ROLES]
+    phrases_in_lists = [leaf for leaf in phrases if leaf.within is not None]
     known = [leaf for leaf in described if leaf.within is not None]
-    known = known or [
-        leaf for leaf in in_lists if can_describe(leaf.name) and (leaf.is_field or leaf.name != "keyword")
-    ]
-    # Beside a list of records, a lone description is the file's own. A list of phrases in them may be meant.
-    if records := {leaf.within for leaf in known if leaf.is_field}:
-        inner = [leaf for leaf in unknown if leaf.within == leaf.path]
-        return known + [leaf for leaf in inner if any(leaf.path[: len(each or ())] == each for each in records)]
-    if known:
-        # A key such as "style" or "occupation" may only name one group among others.
-        rivals = unknown if header_score([leaf.name for leaf in known]).sure or is_list else leaves
-        return list(dict.fromkeys([*described, *known, *(leaf for leaf in rivals if leaf.within == leaf.path)]))
-    if in_lists:
-        return [] if is_list else described + in_lists
-    depth = max((len(leaf.path) for leaf in leaves if can_describe(leaf.name)), default=0)
-    deeper = [leaf for leaf in unknown if len(leaf.path) > depth]
-    return described[:1] + deeper if depth or len(deeper) > 1 else list(leaves)
+    known = known or [leaf for leaf in in_lists if can_describe(leaf.name) and not leaf.is_bare]
+    if any(leaf.is_bare for leaf in known):  # A key such as "style" may only name one group among others.
+        return [*described, *phrases_in_lists, *(leaf for leaf in in_lists if leaf.is_bare)]
+    if known:  # Beside a list of records, a lone description is the file's own.
+        return [*known, *phrases_in_lists]
+    records = [leaf for leaf in in_lists if leaf.within == ()]
+    return records or [*described[:1], *in_lists, *(phrases_in_lists or phrases)] or list(leaves)
+
+
+def _shape(leaf: Leaf) -> tuple[int, int]:
+    return len(leaf.path), len(leaf.within or ())
 
 
 def _which(leaves: Sequence[Leaf]) -> Question:
     paths = list(dict.fromkeys(".".join(leaf.path) for leaf in leaves))
     # Values side by side, such as a list for each stratum, may all be meant.
-    alike = [
-        leaf
-        for leaf in leaves
-        if len(leaf.path) == len(leaves[-1].path) and (leaf.within is None) == (leaves[-1].within is None)
-    ]
-    pattern = [keys[0] if len(set(keys)) == 1 else EVERY for keys in zip(*(leaf.path for leaf in alike), strict=True)]
-    every = [".".join(pattern)] if len(alike) > 1 and not any(leaf.is_field for leaf in alike) else []
-    advice = "".join(f", or {path!r} for all that match it" for path in every)
-    if every == [EVERY] and leaves[-1].within is None:
-        advice, every = f"{advice}, or {KEY!r} for those names themselves", [EVERY, KEY]
-    return Question(
-        f"The descriptions could be in {listed(paths)}. Name one{advice}.",
-        Hint("column", "description"),
-        [*every, *paths],
-    )
+    alike = [leaf.path for leaf in leaves if _shape(leaf) == _shape(leaves[-1])]
+    pattern = [keys[0] if len(set(keys)) == 1 else EVERY for keys in zip(*alike, strict=True)]
+    others = {".".join(pattern): "all that match it"} if EVERY in pattern else {}
+    if others and leaves[-1].within is None:
+        others[".".join([*pattern[: pattern.index(EVERY)], KEY])] = "those names themselves"
+    advice = "".join(f", or {path!r} for {meaning}" for path, meaning in others.items())
+    message = f"The descriptions could be in {listed(paths)}. Name one{advice}."
+    return Question(message, Hint("column", "description"), [*others, *paths])

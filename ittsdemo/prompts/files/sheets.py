@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from ittsdemo.prompts.cells import ARTICLE, most
-from ittsdemo.prompts.columns import can_describe, header_score, listed, plain
-from ittsdemo.prompts.files.header import header_of
+from ittsdemo.prompts.columns import listed
 from ittsdemo.prompts.files.table import Grid, Reading
+from ittsdemo.prompts.files.top_rows import TopRows
 from ittsdemo.runtime.errors import Hint, Question
 
 _NOTES = re.compile(
@@ -20,16 +20,15 @@ def list_sheet(sheets: Sequence[Grid], asked: Reading) -> Grid:
     """A legend also has headings such as Description. So a sheet is taken only if no other could be the list."""
     if len(sheets) < 2:
         return sheets[0] if sheets else Grid([], "row")
-    headers = [(sheet, header.cells) for sheet in sheets if (header := header_of(sheet, asked))]
-    named = {plain(name) for name in asked.headings if not header_score([name]).known}
-    if named and len(fits := [sheet for sheet, cells in headers if named <= set(map(plain, cells))]) == 1:
-        return fits[0]
-    fits = [sheet for sheet, cells in headers if any(map(can_describe, cells))]
     others = [sheet for sheet in sheets if len(sheet.rows) > 1 and not _is_notes(sheet)]
-    if len(fits) == 1 and fits == others:
-        return fits[0]
+    if len(others) == 1 and others == [sheet for sheet in sheets if _has_header(sheet, asked)]:
+        return others[0]
     names = [sheet.sheet or "" for sheet in sheets]
     raise Question(f"Several sheets could hold the list: {listed(names)}. Choose one.", Hint("sheet"))
+
+
+def _has_header(sheet: Grid, asked: Reading) -> bool:
+    return any(row.is_header for row in TopRows(sheet, asked).rows)
 
 
 def _is_notes(sheet: Grid) -> bool:

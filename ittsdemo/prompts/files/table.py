@@ -1,9 +1,11 @@
 """Rows of text, whatever kind of file they came from, and what the user says about reading them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import gc
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ittsdemo.prompts.columns import column_number
+from ittsdemo.prompts.columns import WHOLE, column_number
 from ittsdemo.prompts.templates import SLOT
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import MAX_ROWS, limit
@@ -30,7 +32,8 @@ class Reading(NamedTuple):
     def headings(self) -> list[str]:
         """Those that the user named, in a column's choice or in the template."""
         slots = [slot for slot in SLOT.findall(self.template or "") if slot.lower() not in ("a", "an")]
-        return [name for name in (*self.columns.values(), *slots) if name and not column_number(name)]
+        names = (*self.columns.values(), *slots)
+        return [name for name in names if name not in ("", WHOLE) and not column_number(name)]
 
     @property
     def counts_columns(self) -> bool:
@@ -61,9 +64,21 @@ class Table(NamedTuple):
     unit: str
     sheet: str | None = None
     notes: Sequence[str] = ()
-    describes: str = ""  # The heading of a JSON list of bare strings, which are the descriptions whatever it is.
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Rows hold no cycles, and searching them for some as they pile up takes a third of a long list's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@uncollected()
 def filled_rows(rows: Iterable[Row]) -> list[Row]:
     """Reading stops at the first limit that is passed, so that a refusal is quick."""
     kept, cells, characters, most_mb = [], 0, 0, limit("MAX_FILE_MB")

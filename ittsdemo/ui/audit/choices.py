@@ -7,9 +7,11 @@ from ittsdemo.audit.folder_list import is_folder_or_zip
 from ittsdemo.prompts.columns import header_score
 from ittsdemo.prompts.files import open_file, read_bytes
 from ittsdemo.prompts.files.table import HEADER_WITHIN
+from ittsdemo.prompts.reader import understand
+from ittsdemo.prompts.templates import under_templates
 from ittsdemo.prompts.wording import tidy
 from ittsdemo.runtime.errors import InputError, Question
-from ittsdemo.ui.audit.form import NO_HEADER, Form, as_spoken, read_list, reading_of
+from ittsdemo.ui.audit.form import NO_HEADER, Form, as_spoken, reading_of, templates_of
 
 _LABEL_LENGTH = 50
 
@@ -37,8 +39,9 @@ def choices_for(form: Form) -> Choices:
         if grid := opened.grid(asked):
             rows = grid.rows[:HEADER_WITHIN]
             header_rows = [NO_HEADER, *(f"{row.number}: {tidy(', '.join(row.filled)[:_LABEL_LENGTH])}" for row in rows)]
-        headings = opened.table(asked).header
-        groups = list(as_spoken(read_list(form), form).prompts[0].extras)
+        headings = (table := opened.table(asked)).header
+        listed = under_templates(understand(table, asked, path.name), templates_of(form))
+        groups = list(as_spoken(listed, form).prompts[0].extras)
     except InputError as error:
         headings = headings or (list(error.columns) if isinstance(error, Question) else [])
     return Choices(sheets, header_rows, list(dict.fromkeys(filter(None, headings))), groups)

@@ -60,7 +60,7 @@ def _chosen(value: Any) -> str | None:
     return None if value in (None, "", AUTO) else str(value)
 
 
-def _templates(form: Form) -> list[str]:
+def templates_of(form: Form) -> list[str]:
     return [line.strip() for line in (form.template or "").splitlines() if line.strip()]
 
 
@@ -84,7 +84,7 @@ def _repeats(typed: str | None) -> int | None:
 def reading_of(form: Form) -> Reading:
     picked = {role: _chosen(getattr(form, f"{role}_column")) for role in ROLES}
     columns = {role: "" if heading == NONE else heading for role, heading in picked.items() if heading}
-    template, text = next(iter(_templates(form)), None), (form.text or "").strip() or None
+    template, text = next(iter(templates_of(form)), None), (form.text or "").strip() or None
     return Reading(columns, template, _chosen(form.sheet), _header_row(form.header_row), text)
 
 
@@ -93,7 +93,7 @@ def read_list(form: Form) -> PromptList:
         raise InputError("Upload a prompt list, or choose one of the examples.")
     asked = reading_of(form)
     return read_prompts(
-        Path(form.prompt_list), asked.columns, _templates(form), asked.sheet, asked.header_row, asked.text
+        Path(form.prompt_list), asked.columns, templates_of(form), asked.sheet, asked.header_row, asked.text
     )
 
 
