@@ -6,11 +6,11 @@ from collections.abc import Iterable
 LETTER = re.compile(r"[^\W\d_]")
 ARTICLE = re.compile(r"\ban? \w", re.I)
 COMMENT = re.compile(r"#+ |// ")
-# A bullet, with or without a tick box, or a number as in "1.", "(1)", "#1", "1:", "1 -", "a)" and "iv.".
+# A bullet, with or without a tick box, or a number as in "1.", "(1)", "[1]", "#1", "1:", "1.2", "a)" and "iv.".
 MARK = re.compile(
     r"(?:[-*–—+>]\s+|[•·◦▪■●○‣➢\uf0b7]\s*|[-*](?=[^\W\d_][^*]*$))(?:\[[ xX]\]\s+)?"
     r"|\(?\d{1,6}[.)](?:\s+|(?=[^\W\d_])|$)|(?:Prompt )?\d{1,6}(?::| [-–])\s+|#\d{1,6}[.:]?\s+"
-    r"|\(?(?:[a-zA-Z]|[ivx]+|[IVX]+)[.)]\s+"
+    r"|\(?(?:[a-zA-Z]|[ivx]+|[IVX]+)[.)]\s+|\[\d{1,6}\]\s+|\d{1,3}(?:\.\d{1,3})+\.?\s+(?=[A-Z])"
 )
 # Excel's and LibreOffice's, which some languages translate: #N/A, #REF!, #¡VALOR!, #NV, Err:502.
 ERROR_VALUE = re.compile(r"#(?:N/?[ABDV]|Н/Д|GETTING_DATA|[¡¿]?[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я/0]+[!?])|Err:\d{3}")

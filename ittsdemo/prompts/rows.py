@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ittsdemo.prompts.cells import COMMENT, ERROR_VALUE, LETTER, MARK, ends_in_colon, most, unmarked
+from ittsdemo.prompts.cells import ARTICLE, COMMENT, ERROR_VALUE, LETTER, MARK, ends_in_colon, is_phrase, most, unmarked
 from ittsdemo.prompts.files.table import Row, Table
 from ittsdemo.prompts.prompt import Skipped
 from ittsdemo.prompts.wording import tidy
@@ -105,7 +105,13 @@ class _Layout:
 def _set_apart(rows: Sequence[Row]) -> set[int]:
     """A table's notes and section headings: its rows of a single cell, if each run of them opens a block."""
     gaps = {row.number for above, row in pairwise(rows) if row.number > above.number + 1}
-    lone = {row.number for row in rows if len(row.filled) < 2} if gaps else set()
-    are_apart = all(number in gaps or number - 1 in lone or number == rows[0].number for number in lone)
+    lone = {row.number: row.filled[0] for row in rows if len(row.filled) == 1} if gaps else {}
+    last = next((row.number for row in reversed(rows) if row.number not in lone), 0)
+    are_apart = all(
+        (number in gaps or number - 1 in lone or number == rows[0].number)
+        and not (is_phrase(cell) if number < last else ARTICLE.match(cell))
+        for number, cell in lone.items()
+    )
     # A list with a blank line after every row has no blocks.
-    return lone if are_apart and lone & gaps and len(rows) - len(lone) > 2 * len(gaps - lone) else set()
+    has_blocks = gaps & lone.keys() and len(rows) - len(lone) > 2 * len(gaps - lone.keys())
+    return set(lone) if are_apart and has_blocks else set()

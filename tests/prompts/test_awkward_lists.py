@@ -29,8 +29,10 @@ READ_AT_ONCE = {
     "title that is a heading.csv": "Prompts,,\ncaption,team,site\n" + lines("{},a,b"),
     "details above.csv": "Project,Our prompts for May\nOwner,Kim\n\nprompt,team\n" + lines("{},a"),
     "sections.csv": f"description,text\nOLD,\n{COOK},Hi.\n{VET},Hi.\n,\nNEW,\n{JUDGE},Hi.\n",
+    "gaps.csv": f'style,team,note\n{COOK},a,"One,\ntwo."\n{VET},,\n\n{JUDGE},trades,x\n',
     "spaced.txt": "description, team\n" + lines("{}, t{n}"),
     "lettered.txt": f"A. {COOK}\nii. *{VET}*\nPrompt 3: {JUDGE}\n",
+    "outline.txt": f"1.1 {COOK}\n1.2. {VET}\n[3] {JUDGE}\n",
     "by name.json": dict(zip(["ann", "bo", "cy"], RECORDS, strict=True)),
     "footnote.csv": "description,share\n" + lines("{},4") + "Total,12\n\nSource: our own survey\n",
     "joined.csv": f"description,team\n{COOK},a\nDescription,Team\n{VET},a\n{JUDGE},a\n",
@@ -142,6 +144,16 @@ def test_a_label_above_a_bare_list_is_no_prompt(read, heading):
         read(f"{heading}\nCook\nUsher\n", "a.txt")
 
 
+def test_a_row_of_values_that_are_headings_does_not_replace_the_header(read):
+    with pytest.raises(InputError, match=r"Either line 1 .* or line 2"):
+        read("description,kind,sort\nCalm,style,prompt\nShy,trait,other\n")
+
+
+def test_a_heading_beside_a_prompt_is_a_value(read):
+    with pytest.raises(InputError, match="may be a header"):
+        read("Speak softly and slowly,Style\nA cook,Food\n")
+
+
 def test_whole_lines_can_be_chosen_over_columns(read):
     with pytest.raises(InputError, match=r"whole line is one prompt, give '\*'"):
         read(lines("{}, slow"))
@@ -151,6 +163,8 @@ def test_whole_lines_can_be_chosen_over_columns(read):
 def test_a_list_of_jobs_is_known_by_its_heading(read):
     assert descriptions(read, "1. occupation\n2. cook\n3. usher\n", "a.txt") == JOBS
     assert descriptions(read, "job,floor\ncook,x\nusher,y\ncook,z\n", "a.csv") == [*JOBS, JOBS[0]]
+    gapped = "job,team,share\ncook,care,1\nusher,air,2\n\nusher,trades,3\ncook,law,4\ncook,food,5\n"
+    assert descriptions(read, gapped, "a.csv")[:2] == JOBS
     assert descriptions(read, "job,2019,2020\ncook,3,4\nusher,5,6\n", "a.csv") == JOBS
     assert descriptions(read, "Occupations:\n1. cook\n2. usher\n", "a.txt") == JOBS
 

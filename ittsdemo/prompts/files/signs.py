@@ -59,8 +59,11 @@ class TopRow:
         named, sure, known = self.score
         if named or not known or (sure and known > 1):
             return known > 0
+        # A phrase above the list's phrases is one of them, whatever word stands beside it.
+        if self.is_data or is_phrase(next((cell for cell, below in self._columns if most(map(is_phrase, below))), "")):
+            return False
         leads = can_describe(self.filled[0]) and len(self._rows) > 2
-        return not self.is_data and (sure > 0 or self.differences >= min(2 - leads, len(self.filled)))
+        return sure > 0 or self.differences >= min(2 - leads, len(self.filled))
 
 
 @lru_cache(maxsize=4096)

@@ -31,12 +31,14 @@ class TopRows:
         best = max(candidates, key=_rank)
         above, below = self.rows[: (at := self.rows.index(best))], self.rows[at + 1 :]
         rivals = [row for row in above if row.is_wide >= best.is_wide and not row.differences]
-        rivals += [row for row in candidates if _rank(row) == _rank(best)]
+        peers = [row for row in candidates if _rank(row)[:2] == _rank(best)[:2]]
+        rivals += [row for row in peers if row in above and len(row.filled) >= len(best.filled)]
+        rivals += [row for row in peers if _rank(row) == _rank(best)]
         if best.score.known == 1 and not best.score.named:  # "Prompts" and "Description, Our list" may be titles.
             starts = [
                 row for last, row in pairwise([best, *below]) if row.is_wide and (last.is_apart or not best.is_wide)
             ]
-            rivals += [row for row in starts[:1] if row.differences]
+            rivals += [row for row in starts[:1] if row.differences >= len(row.filled)]
         if rival := next((row for row in rivals if row.headings != best.headings), None):
             first, second = (rival, best) if rival in above else (best, rival)
             raise self._which_row(f"Either {first.quoted} or {second.quoted} could be the header.", second)
@@ -47,7 +49,7 @@ class TopRows:
         if not self.rows or (has_one_column and most(MARK.match(row.filled[0]) for row in self.rows)):
             return
         above = list(takewhile(lambda row: not row.is_data, self.rows))
-        likely = max(above or self.rows[:1], key=lambda row: (row.is_wide, row.differences and row.number))
+        likely = max(above or self.rows[:1], key=lambda row: (row.is_wide, row.differences))
         may_head = not likely.is_data and any(map(can_describe, likely.filled))
         if not (has_one_column or self.asked.counts_columns or may_head):
             raise self._which_column(likely)
