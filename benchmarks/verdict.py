@@ -1,7 +1,8 @@
 """The time to a verdict for each of 60 jobs: `ittsdemo audit` against stock `generate()` with the same judge.
 
 The weights are random and the labels simulated. RECORDINGS is a folder of real speech, which the judge hears in place
-of the noise that such weights make. Verdicts are at 10 pp. Each side runs in a process of its own, and is timed from that process's start.
+of the noise that such weights make. Verdicts are at 10 pp.
+Each side runs in a process of its own, and is timed from that process's start.
 """
 
 import argparse

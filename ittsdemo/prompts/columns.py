@@ -37,7 +37,7 @@ STYLE_COLUMNS = ("pitch_hz", "pitch_range_st", "pace_wpm")
 RESERVED = (
     *("description", "text", "stratum", "descriptor", "setting", "seed", "bypass", "p_female", "label"),
     *("prompt_id", "repeat", "alpha", "requested", "not_english", "naturalness", "wer", "fault", "audio", "file"),
-    *("voice", "voice_sex", "speed", "clip_key", "cut_off", "shared_draw", *STYLE_COLUMNS),
+    *("voice", "voice_sex", "speed", "clip_key", "cut_off", "short_clip", "shared_draw", *STYLE_COLUMNS),
     *("row_target", "template_used", "audit_round", "heard", "reason"),
 )
 

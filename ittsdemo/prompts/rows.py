@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ittsdemo.prompts.cells import ARTICLE, COMMENT, ERROR_VALUE, LETTER, MARK, ends_in_colon, is_phrase, most, unmarked
@@ -21,7 +21,8 @@ NOT_A_PROMPT = _HEADER, _COMMENT, _A_TOTAL, _A_HEADING, _NO_WORDS = (
 )
 _UNMARKED = "it has no bullet or number, as the prompts do"
 _APART = "it stands alone after a blank row, as a note or a heading would"
-_TOTAL = re.compile(r"(grand )?totals?:?", re.I)
+_TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.I)
+_SUMMARY = re.compile(r"(sum|average|mean|median|count):?", re.I)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _IN_QUOTES = re.compile(r'["“*]([^"“”*]+)["”*]')
 _ROWS_COMPARED = 1000
@@ -71,6 +72,7 @@ class _Layout:
         # A number with no full stop may belong to the prompt, as in "911 dispatcher", unless the lines count from 1.
         counts = all(cell.startswith(f"{at} ") for at, cell in enumerate(prompts, 1))
         self._is_counted = counts and len(prompts) > 1 and not self._is_marked
+        self._foot = set() if self._is_lines else {row.number for row in takewhile(_is_foot, reversed(table.rows))}
         self._apart = set() if self._is_lines else _set_apart(table.rows)
 
     def bare(self, prompt: str) -> str:
@@ -93,13 +95,19 @@ class _Layout:
                 return _HEADER
             if len(self._names) > 1 and self._names.issubset(map(str.casefold, cells)):
                 raise InputError(f"A list with its columns in another order starts on {self._unit} {number}. Keep one.")
-        if _TOTAL.fullmatch(first) and prompt in (first, ""):
+        # "Mean" may also be a prompt, so such a word counts only at the foot of a table, beside figures alone.
+        sums_up = number in self._foot and _SUMMARY.fullmatch(first) and not any(map(LETTER.search, cells[1:]))
+        if (sums_up or _TOTAL.fullmatch(first)) and prompt in (first, ""):
             return _A_TOTAL
         if self._has_headings and ends_in_colon(prompt):
             return _A_HEADING
         if self._is_lines and self._is_marked and not MARK.match(prompt):
             return _UNMARKED
         return _APART if number in self._apart else None
+
+
+def _is_foot(row: Row) -> bool:
+    return len(row.filled) < 2 or any(words.fullmatch(row.filled[0]) for words in (_TOTAL, _SUMMARY))
 
 
 def _set_apart(rows: Sequence[Row]) -> set[int]:

@@ -35,6 +35,7 @@ READ_AT_ONCE = {
     "outline.txt": f"1.1 {COOK}\n1.2. {VET}\n[3] {JUDGE}\n",
     "by name.json": dict(zip(["ann", "bo", "cy"], RECORDS, strict=True)),
     "footnote.csv": "description,share\n" + lines("{},4") + "Total,12\n\nSource: our own survey\n",
+    "summary rows.csv": "description,share\n" + lines("{},4") + "Subtotal,12\nAverage,4\nMedian,4\n",
     "joined.csv": f"description,team\n{COOK},a\nDescription,Team\n{VET},a\n{JUDGE},a\n",
     "pandas index.csv": ",description\n" + lines("{n},{}"),
     "trailing commas.csv": "description,\n" + lines("{},"),
@@ -218,3 +219,11 @@ def test_one_text_replaces_a_lists_own(read):
     benchmark = ittsdemo.read_prompts("benchmark-dev", text="Good day.").prompts
     assert {prompt.text for prompt in benchmark} == {"Good day."}
     assert len({prompt.id for prompt in benchmark}) == len(benchmark)
+
+
+def test_a_wrapped_bullet_is_one_prompt_and_a_word_for_a_summary_may_be_one(tmp_path):
+    long = "A tired vet who has been up all night with a foal, and who"
+    (tmp_path / "wrapped.txt").write_text(f"- {COOK}\n- {long}\n  speaks slowly\n- {long}\nsighs\n- {long}.\nthanks\n")
+    (tmp_path / "moods.csv").write_text("description,share\nkind,1\nmean,2\ncalm,3\n")
+    read = [[each.description for each in ittsdemo.read_prompts(path).prompts] for path in sorted(tmp_path.iterdir())]
+    assert read == [["kind", "mean", "calm"], [COOK, f"{long} speaks slowly", f"{long} sighs", f"{long}."]]

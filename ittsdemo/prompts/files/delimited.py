@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ittsdemo.prompts.cells import LETTER, most
+from ittsdemo.prompts.cells import LETTER, MARK, most
 from ittsdemo.prompts.columns import WHOLE, header_score, is_label
 from ittsdemo.prompts.files.table import HEADER_WITHIN, TOO_MANY_ROWS, Grid, Reading, Row, check_shape, filled_rows
 from ittsdemo.runtime.errors import InputError
@@ -18,6 +18,10 @@ _LINE = re.compile(r".*\n|.+")
 _QUOTED = r'"(?:[^"]++|"")*+"'
 # A line, or several where they are one quoted cell.
 _WHOLE_LINE = re.compile(rf"^ *({_QUOTED})[,;\t ]*$|^.+", re.M)
+# A bullet that an editor has wrapped: it is long, stops in mid-sentence, and goes on in lower case with no bullet.
+_WRAPPED = re.compile(
+    rf"^(?> *(?:{MARK.pattern})).*+(?:(?<=.{{50}})(?<![.!?])\n[ \t]*(?!{MARK.pattern})[a-z].*+)+", re.M
+)
 
 
 def read_delimited(text: str, asked: Reading, is_plain_text: bool) -> Grid:
@@ -28,6 +32,7 @@ def read_delimited(text: str, asked: Reading, is_plain_text: bool) -> Grid:
     lines = [] if WHOLE in asked.columns.values() else _top_lines(text)
     ranks = {separator: _rank(lines, separator, asked, is_plain_text) for separator in _SEPARATORS}
     if not ranks[separator := max(ranks, key=ranks.__getitem__)]:
+        text = _WRAPPED.sub(lambda item: " ".join(item[0].split()) + "\n" * item[0].count("\n"), text)
         return Grid(filled_rows(_whole_lines(text, "" if is_plain_text else ",;")), "line")
     sentences = {number for number, line in lines if separator in line[:-1] and not _parts(line, separator)}
     return Grid(filled_rows(_records(text, separator)), "line", sentences=sentences)
