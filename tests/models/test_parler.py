@@ -363,16 +363,22 @@ def test_a_batch_that_paused_for_a_pair_goes_on_unchanged(folders):
         np.testing.assert_allclose(one.samples, other.samples, atol=2e-3)
 
 
-def test_long_clips_cross_the_codecs_pieces_unharmed(folders, monkeypatch):
-    monkeypatch.setattr("ittsdemo.models.parler.codec._PIECE_VALUES", {DEVICE: 1})
+class AsOnGpu(Hardware):
+    on_gpu = True
+
+
+@pytest.mark.parametrize("hardware", [Hardware("cpu", "float32"), AsOnGpu(DEVICE, "float32")], ids=["cpu", "gpu"])
+def test_clips_cross_the_codecs_pieces_and_share_its_batches_unharmed(folders, monkeypatch, hardware):
+    monkeypatch.setattr("ittsdemo.models.parler.codec._PIECE_VALUES_ON_CPU", 1)
+    monkeypatch.setattr("ittsdemo.models.parler.codec._PIECE_VALUES_ON_GPU", 1)
     dac = ParlerTTSForConditionalGeneration.from_pretrained(folders["plain"]).audio_encoder
-    for frames in (1, 83):
-        codes = torch.randint(32, (4, frames))
-        with torch.inference_mode():
+    clips = {number: torch.randint(32, (4, frames)) for number, frames in enumerate((83, 1, 20, 20, 83, 20))}
+    with torch.inference_mode():
+        made = Codec(dac.model, hardware)(clips | {9: torch.full((4, 3), 32)})
+        for number, codes in clips.items():
             expected = dac.decode(codes[None, None], [None]).audio_values[0, 0]
-            torch.testing.assert_close(
-                Codec(dac.model, Hardware(DEVICE, "float32"))({0: codes})[0].cpu(), expected, atol=2e-3, rtol=0
-            )
+            torch.testing.assert_close(made[number].cpu(), expected, atol=2e-3, rtol=0)
+    assert made[9].tolist() == [0]
 
 
 @pytest.mark.skipif(DEVICE != "cpu", reason="int8 is for CPUs")

@@ -22,8 +22,8 @@ Stage = Callable[[Tensor], Tensor]
 
 _TAPS, _BLOCK = 7, 16
 _OUTPUTS_A_BLOCK = _BLOCK - _TAPS + 1
-_PIECE_VALUES = {"cpu": 800_000, "cuda": 100_000_000}
-_FRAMES_AT_ONCE = {"cpu": 1, "cuda": 1100}  # A GPU is done with one short clip before its next kernel is launched.
+_PIECE_VALUES_ON_CPU, _PIECE_VALUES_ON_GPU = 800_000, 100_000_000
+_FRAMES_AT_ONCE_ON_GPU = 1100  # With one short clip, each kernel would end before the next is launched.
 
 
 class Codec:
@@ -55,7 +55,8 @@ class Codec:
             by_length[int(sounding.sum())][number] = codes[:, sounding]
         waveforms = dict.fromkeys(by_length.pop(0, ()), torch.zeros(1))
         for frames, alike in by_length.items():
-            for numbers in in_chunks(list(alike), max(1, _FRAMES_AT_ONCE[self._hardware.device] // frames)):
+            at_once = max(1, _FRAMES_AT_ONCE_ON_GPU // frames) if self._hardware.on_gpu else 1
+            for numbers in in_chunks(list(alike), at_once):
                 made = self._decode(torch.stack([alike[number] for number in numbers]), stop)
                 waveforms.update(zip(numbers, made, strict=True))
         return waveforms
@@ -106,13 +107,14 @@ def _convolve(
     alpha = None if snake is None else hardware.hold(_alpha(snake))
     weight = weight if snake is None else weight / _alpha(snake)[:, None]
     # The Fourier form is too imprecise in bfloat16, and saves no time on a GPU or where the width changes.
-    in_bins = hardware[:2] == ("cpu", "float32") and module.in_channels == module.out_channels
+    in_bins = hardware.precision == "float32" and not hardware.on_gpu and module.in_channels == module.out_channels
     convolve = (
         _fourier(weight, bias, module.dilation[0]) if in_bins else _direct(weight, bias, module.dilation[0], hardware)
     )
     margin, whole = module.padding[0], _OUTPUTS_A_BLOCK * module.dilation[0]
     # Wide layers need long pieces, or the time goes to reading their weights.
-    longest = max(_PIECE_VALUES[hardware.device] // module.in_channels, 2500) // whole * whole
+    values = _PIECE_VALUES_ON_GPU if hardware.on_gpu else _PIECE_VALUES_ON_CPU
+    longest = max(values // module.in_channels, 2500) // whole * whole
     channels = module.out_channels
 
     def stage(signal: Tensor) -> Tensor:
