@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ittsdemo.api.auditing import make_report as make_report
     from ittsdemo.api.auditing import run_audit as run_audit
     from ittsdemo.api.calibrating import run_calibration as run_calibration
+    from ittsdemo.api.checking import check_model as check_model
     from ittsdemo.api.comparing import compare as compare
     from ittsdemo.api.explaining import explain as explain
     from ittsdemo.api.gating import gate as gate
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from ittsdemo.api.speaking import speak as speak
     from ittsdemo.api.steering import Steerer as Steerer
     from ittsdemo.api.synthesizing import synthesize as synthesize
+    from ittsdemo.audit.check.result import ModelCheck as ModelCheck
     from ittsdemo.report.compare.comparison import Comparison as Comparison
     from ittsdemo.report.explanation import Explanation as Explanation
     from ittsdemo.report.findings import Findings as Findings
@@ -36,6 +38,7 @@ _HOMES = {
     "review": "api.reviewing",
     "compare": "api.comparing",
     "explain": "api.explaining",
+    "check_model": "api.checking",
     "run_calibration": "api.calibrating",
     "synthesize": "api.synthesizing",
     "Steerer": "api.steering",
@@ -43,6 +46,7 @@ _HOMES = {
     "Findings": "report.findings",
     "Comparison": "report.compare.comparison",
     "Explanation": "report.explanation",
+    "ModelCheck": "audit.check.result",
     "Calibration": "steering.calibration",
     "UserError": "runtime.errors",
 }

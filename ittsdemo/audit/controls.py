@@ -11,7 +11,7 @@ from ittsdemo.steering.gated_prompt import GatedPrompt
 from ittsdemo.steering.settings import ORIGINAL
 
 EACH, NEEDED = 12, 9
-_WORDS = {"female": ("female", "woman"), "male": ("male", "man")}
+GENDERS = {"female": ("female", "woman"), "male": ("male", "man")}
 _FORMS = (
     "A {0} speaker with a clear voice.",
     "A {1} speaks at a moderate pace.",
@@ -33,32 +33,40 @@ class _KnowsLikelyCause(Protocol):
     def why_descriptions_may_be_ignored(self) -> str: ...
 
 
+def control_requests(texts: Sequence[str]) -> list[tuple[str, ClipRequest]]:
+    """Each with the gender that it asks for. The genders take turns."""
+    return [
+        (gender, ClipRequest(_FORMS[number % len(_FORMS)].format(*words), texts[number % len(texts)], number, ORIGINAL))
+        for number in range(EACH)
+        for gender, words in GENDERS.items()
+    ]
+
+
+def likely_cause(renderer: Renderer, failures: Sequence[str]) -> str:
+    """`failures` has an entry for each clip with no voice: its reason, if one is known."""
+    if len(failures) > EACH - NEEDED:
+        return f"{len(failures)} of the clips held no voice. {next(filter(None, failures), '')}".strip()
+    if isinstance(renderer.model, _KnowsLikelyCause):
+        return renderer.model.why_descriptions_may_be_ignored()
+    return "The model may be ignoring its description, or the judge may not suit its voices or these transcripts."
+
+
 def run_controls(renderer: Renderer, prompts: Sequence[GatedPrompt], override: bool, progress: Progress) -> Controls:
     """They say the list's own words, since a judge that is right on sentences can be wrong on "Hello."."""
     texts = [gated.prompt.text for gated in [each for each in prompts if each.steerable] or prompts]
-    asked = [(gender, number) for number in range(EACH) for gender in _WORDS]
-    clip_requests = [
-        ClipRequest(_FORMS[number % len(_FORMS)].format(*_WORDS[gender]), texts[number % len(texts)], number, ORIGINAL)
-        for gender, number in asked
-    ]
-    right, failed, fault = dict.fromkeys(_WORDS, 0), 0, ""
+    asked, clip_requests = zip(*control_requests(texts), strict=True)
+    right, failures = dict.fromkeys(GENDERS, 0), []
     progress("Checking the controls", 0, len(clip_requests))
     for done, clip in enumerate(renderer.render([steered.spec for steered in renderer.specs(clip_requests)])):
-        gender = asked[done][0]
-        right[gender] += clip.judgement.label == gender
-        failed += clip.judgement.label == "failed"
-        fault = clip.fault or fault
+        right[asked[done]] += clip.judgement.label == asked[done]
+        if clip.judgement.label == "failed":
+            failures.append(clip.fault)
         progress("Checking the controls", done + 1, len(clip_requests))
 
     record: Controls = {"female_right": right["female"], "male_right": right["male"], "each": EACH}
     if min(right.values()) >= NEEDED:
         return record | {"status": "passed"}
-    if failed > EACH - NEEDED:
-        cause = f"{failed} of the clips held no voice. {fault}".strip()
-    elif isinstance(renderer.model, _KnowsLikelyCause):
-        cause = renderer.model.why_descriptions_may_be_ignored()
-    else:
-        cause = "The model may be ignoring its description, or the judge may not suit its voices or these transcripts."
+    cause = likely_cause(renderer, failures)
     if override:
         return record | {"status": "overridden", "cause": cause}
     raise UserError(

@@ -184,6 +184,12 @@ def parser() -> argparse.ArgumentParser:
     add("--repeats", type=int, metavar="N", help="seeds for each wording (default: 100)")
     add("--json", action="store_true", help="print JSON in place of sentences and a table")
 
+    purpose = "Check that a model is intelligible, follows a stated gender, and is moved the right way by α."
+    add = command("check", purpose, "model", "judge", "calibration")
+    add("--alpha", type=alpha, metavar="A", help="compare the voices at −A and A (default: from the calibration)")
+    add("--out", metavar="DIR", help="keep the clips here, with check.json")
+    add("--json", action="store_true", help="print JSON in place of sentences")
+
     add = command("calibrate", "Fit a model's direction and strengths.", "model", "target", "seed", "judge", *_READING)
     add("--gate-words", **_OPTIONS["gate-words"])
     add("--dev", metavar="FILE", help="your own list; half of its descriptions are held out")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import ittsdemo
 from ittsdemo.cli.calibrating import calibrate as calibrate
+from ittsdemo.cli.checking import check as check
 from ittsdemo.cli.comparing import compare as compare
 from ittsdemo.cli.comparing import explain as explain
 from ittsdemo.cli.judging import judge as judge
