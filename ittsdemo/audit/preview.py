@@ -62,6 +62,7 @@ def preview(plan: Plan, settings: int, card: ModelCard | None, target: float, to
     for gated, repeats, _ in plan.share:
         clips[gated.prompt.text] += repeats * (settings if gated.steerable else 1)
     if plan.max_clips:
-        clips = Counter({text: -(-count * plan.max_clips // clips.total()) for text, count in clips.items()})
+        total = clips.total()
+        clips = Counter({text: -(-count * plan.max_clips // total) for text, count in clips.items()})
     seconds = estimate_seconds(card, clips) if card else None
     return Preview(strata, plan.max_clips or len(plan) * settings, needed, seconds, bool(plan.max_clips))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ittsdemo.prompts.columns import plain
 from ittsdemo.report.ranking import Ranked, before_and_after, deciding_rate, outside, ranked, undecided
 from ittsdemo.report.summary import Summary
+from ittsdemo.report.wording import some_of
 from ittsdemo.stats.verdict import MUST_BE_HEARD, SPREAD
 
 _NAMED = 4
@@ -124,5 +125,4 @@ def _names(rows: Sequence[Ranked]) -> str:
         target = row.entry.get("target_pct")
         return f"{row.rate:.0f}%" + " female" * (row is rows[0]) + ("" if target is None else f" against {target:.0f}%")
 
-    *others, last = (f"{_short(row.name)} ({rate(row)})" for row in rows[:_NAMED])
-    return f"{', '.join(others)} and {last}" if others else last
+    return some_of([f"{_short(row.name)} ({rate(row)})" for row in rows[:_NAMED]], _NAMED)

@@ -1,9 +1,11 @@
 """What all charts share. Colours are Okabe and Ito's, and shapes or patterns repeat what they say."""
 
 import html
+from collections.abc import Mapping
 from typing import Any
 
 import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
 
 from ittsdemo.report.summary import Summary
 from ittsdemo.steering.settings import SETTINGS
@@ -55,6 +57,16 @@ def figure(title: str, x_title: str, y_title: str = "", height: int = 380) -> go
         "yaxis": axis | {"title": {"text": y_title}},
     }
     return go.Figure(layout=layout)
+
+
+def embedded(charts: Mapping[str, go.Figure]) -> dict[str, Any]:
+    """For the template of a page that opens offline: the markup of its `charts` by id, and `plotly`, their script."""
+    options = {"displaylogo": False, "responsive": True}
+    drawn = {
+        name: chart.to_html(options, full_html=False, include_plotlyjs=False, div_id=name)
+        for name, chart in charts.items()
+    }
+    return {"charts": drawn, "plotly": get_plotlyjs()}
 
 
 def bar_marker(setting: str, summary: Summary) -> dict[str, Any]:

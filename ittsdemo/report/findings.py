@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 from plotly.graph_objects import Figure
-from plotly.offline import get_plotlyjs
 
 from ittsdemo.audit.files import (
     CLIPS,
@@ -26,6 +25,7 @@ from ittsdemo.report.breakdowns import find_columns
 from ittsdemo.report.charts import charts
 from ittsdemo.report.clip_table import completed
 from ittsdemo.report.conclusion import conclusion, group_noun
+from ittsdemo.report.drawing import embedded
 from ittsdemo.report.markup import render
 from ittsdemo.report.ranking import before_and_after, group_id, outside, ranked, undecided
 from ittsdemo.report.samples import samples
@@ -165,12 +165,7 @@ class Findings:
             ours = kept
         write_whole(folder / SUMMARY, json.dumps(self.summary, indent=1, allow_nan=False) + "\n")
         write_whole(folder / DESCRIPTORS, as_csv(self.by_descriptor.reset_index()))
-        options = {"displaylogo": False, "responsive": True}
-        drawn = {
-            name: chart.to_html(options, full_html=False, include_plotlyjs=False, div_id=name)
-            for name, chart in self.charts().items()
-        }
-        values = {"charts": drawn, "plotly": get_plotlyjs(), "samples": samples(self.clips)}
+        values = embedded(self.charts()) | {"samples": samples(self.clips)}
         write_whole(folder / REPORT, self.worded("report.html", **values, checksum=ours and checksum(ours)))
 
     def worded(self, template: str, **values: Any) -> str:

@@ -5,6 +5,8 @@ from browsing import PHONE, upload_list, visiting
 from playwright.sync_api import expect
 
 import ittsdemo
+from ittsdemo.report.markup import render
+from ittsdemo.scoring.judge import UNCERTAIN
 
 ROWS = [
     "description,stratum,descriptor",
@@ -92,3 +94,9 @@ def test_the_report_shows_and_plays_a_descriptors_clips(browser, toy, tmp_path):
         page.keyboard.press("Escape")
         page.get_by_role("button", name="assistant (Care)").click()
         expect(shown).to_contain_text("assistant, in Care")
+
+
+def test_a_clip_whose_score_is_uncertain_is_called_a_close_call():
+    clips = [{"audio": "a", "label": "male", "p_female": score} for score in (UNCERTAIN[0], 0.4)]
+    pages = [render("clips.html", clips=[clip], sounds={"a": ""}) for clip in clips]
+    assert ["a close call" in page for page in pages] == [False, True]

@@ -8,15 +8,16 @@ from typing import Any, TypedDict
 
 import pandas as pd
 from plotly.graph_objects import Figure
-from plotly.offline import get_plotlyjs
 
 from ittsdemo.report.compare.chart import change_chart
 from ittsdemo.report.compare.conclusion import CANNOT_TELL, INCONCLUSIVE, doubts, sentences, verdict_of
-from ittsdemo.report.compare.differences import differences, notes, some_of
+from ittsdemo.report.compare.differences import differences, notes
 from ittsdemo.report.compare.groups import NAMES, compared_groups
 from ittsdemo.report.compare.matching import PROMPT, match
+from ittsdemo.report.drawing import embedded
 from ittsdemo.report.markup import render
 from ittsdemo.report.merge import Run
+from ittsdemo.report.wording import some_of
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import check_replaceable, write_whole
 from ittsdemo.stats.change_verdict import BETTER, MAYBE_WORSE, MOVED, WORSE
@@ -134,10 +135,8 @@ class Comparison:
 
     def write(self, folder: Path) -> None:
         check_comparison_folder(folder)
-        options = {"displaylogo": False, "responsive": True}
-        chart = self.chart()
-        drawn = chart and chart.to_html(options, full_html=False, include_plotlyjs=False, div_id="changes")
-        page = render("comparison-report.html", summary=self.summary, chart=drawn, plotly=get_plotlyjs())
+        drawn = embedded({} if (chart := self.chart()) is None else {"changes": chart})
+        page = render("comparison-report.html", summary=self.summary, **drawn)
         write_whole(folder / DATA, json.dumps(self.summary, indent=1, allow_nan=False) + "\n")
         write_whole(folder / PAGE, page)
 

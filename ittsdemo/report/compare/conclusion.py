@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ittsdemo.report.compare.differences import some_of
+from ittsdemo.report.wording import some_of
 from ittsdemo.stats.change_verdict import BETTER, MAYBE_WORSE, MOVED, WORSE, times_the_clips
 
 REGRESSION, NO_REGRESSION, INCONCLUSIVE = "regression", "no regression", "inconclusive"

@@ -1,12 +1,13 @@
 """Sentences on how two runs differ, apart from their rates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from ittsdemo.audit.record import RunRecord
 from ittsdemo.report.compare.matching import CELL, PROMPT, Matched, in_both
+from ittsdemo.report.wording import some_of
 
 _SIDES = (("old", False), ("new", True))
 # What may differ, the fields of a record that say so, and what follows from it.
@@ -16,11 +17,6 @@ _RECORDED = (
     ("judges", ("judge", "judge_revision"), " A change may be the judge's, and not the model's."),
     ("gates", ("gate", "gate_words"), ""),
 )
-
-
-def some_of(names: Sequence[str], most: int = 5) -> str:
-    shown = [*names[:most], *([f"{len(names) - most:,} more"] if len(names) > most else [])]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def differences(old: RunRecord, new: RunRecord, matched: Matched) -> dict[str, str]:
