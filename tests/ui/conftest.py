@@ -5,7 +5,7 @@ import pytest
 from browsing import Site, visiting
 from playwright.sync_api import expect
 
-from ittsdemo.api.audit_steps import Audit
+from ittsdemo.runtime.progress import Progress
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -29,8 +29,14 @@ class Brake:
 
 @pytest.fixture
 def brake(monkeypatch):
-    brake, run = Brake(), Audit.run
-    monkeypatch.setattr(Audit, "run", lambda audit, folder: run(audit, folder, lambda: brake.wait(audit.progress.stop)))
+    brake, report = Brake(), Progress.__call__
+
+    def report_and_wait(progress, stage, done=0, total=0):
+        report(progress, stage, done, total)
+        if stage == "Auditing" and done:
+            brake.wait(progress.stop)
+
+    monkeypatch.setattr(Progress, "__call__", report_and_wait)
     yield brake
     brake.on = False
 
