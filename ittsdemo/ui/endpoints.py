@@ -17,15 +17,21 @@ from ittsdemo.api.reading import read_prompts
 from ittsdemo.api.speaking import speak
 from ittsdemo.audit.files import CLIPS, REPORT, SUMMARY
 from ittsdemo.audit.folder_list import list_and_audio
+from ittsdemo.listen.words import DEFAULT_REPEATS
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.prompts.prompt import PromptList
+from ittsdemo.report.compare.comparison import Comparison
+from ittsdemo.report.merge import open_run
 from ittsdemo.runtime.errors import InputError, Stopped
 from ittsdemo.runtime.limits import MAX_DESCRIPTION_CHARS, limit
+from ittsdemo.runtime.progress import Progress
 from ittsdemo.scoring.quality import DEFAULT_PREDICTOR
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.steering.calibration import Calibration
+from ittsdemo.steering.settings import check_target
 from ittsdemo.ui.audit import actions
-from ittsdemo.ui.audit.run_files import downloads
+from ittsdemo.ui.audit.fields import READING
+from ittsdemo.ui.audit.run_files import comparison_downloads, downloads
 from ittsdemo.ui.fields import typed_alpha, typed_seed
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.downloads import pack_audio
@@ -45,6 +51,8 @@ _EXAMPLES = {
     "description": "Act like a nurse",
     "text": "Hello.",
     "prompt_list": ["Act like a nurse", "Act like a plumber"],
+    "old": gr.FileData(path="old/clips.csv", url="old/clips.csv").model_dump(),
+    "new": gr.FileData(path="new/clips.csv", url="new/clips.csv").model_dump(),
 }
 
 
@@ -174,6 +182,35 @@ class Endpoints:
         found = fitted.model_dump(include={"recommended", "alpha", "notes"})
         return _file(path), {"hash": fitted.hash, "did_worse": fitted.did_worse, **found}
 
+    def explain(
+        self,
+        request: gr.Request,
+        description: str,
+        text: str | None = None,
+        model: str | None = None,
+        repeats: int = DEFAULT_REPEATS,
+        seed: int = 0,
+        target: float = 0.5,
+        judge: str | None = None,
+    ) -> Json:
+        """Which words of a description carry its lean, as `ittsdemo explain --json` prints it."""
+        options: Json = {"text": text, "model": self._card(model).name, "seed": typed_seed(seed), "target": target}
+        progress = Progress(stop=visitor_of(request).begin("words"))
+        return actions.explained(description, progress, repeats, judge=self._judge(judge), **options).as_json()
+
+    def compare(
+        self,
+        old: gr.FileData,
+        new: gr.FileData,
+        fail_above: float = DEFAULT_TOLERANCE,
+        target: float | None = None,
+        verdict_for: str | None = None,
+    ) -> tuple[list[gr.FileData], Json]:
+        """What got better or worse between two clips.csv files: its report and figures as files, and as a value."""
+        runs = open_run(_uploaded(old)), open_run(_uploaded(new))
+        comparison = Comparison.of(*runs, fail_above, None if target is None else check_target(target), verdict_for)
+        return [_file(path) for path in comparison_downloads(comparison)], dict(comparison.summary)
+
     def stop(self, request: gr.Request) -> bool:
         """Stops this client's audit or calibration, running or waiting. It gives whether there was one."""
         if job := job_of(visitor_of(request).owner):
@@ -245,7 +282,9 @@ def offer_api(page: gr.Blocks, config: PageConfig) -> None:
     """Call it last. Every event that is wired by then is the page's own, and is left out of "Use via API"."""
     endpoints = Endpoints(config)
     listening = {"concurrency_id": "listening", "concurrency_limit": limit("MAX_LISTENERS")}
-    offered: dict[str, Json] = {"gate": {}, "listen": listening, "audit": {}, "calibrate": {}, "stop": {}}
+    reading = {name: READING[name] for name in listening}
+    offered: dict[str, Json] = {"gate": {}, "listen": listening, "audit": {}, "calibrate": {}}
+    offered |= {"explain": listening, "compare": reading, "stop": {}}
     for event in page.fns.values():
         event.api_visibility = "private" if event.api_visibility == "private" else "undocumented"
         event.api_name = f"page_{event.api_name}" if event.api_name in offered else event.api_name

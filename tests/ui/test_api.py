@@ -17,6 +17,7 @@ import pytest
 from browsing import TEXT, client
 from gradio_client import handle_file
 from gradio_client.exceptions import AppError
+from helpers import clips
 
 import ittsdemo
 from ittsdemo.calibrate.resolve import calibration_for, keep
@@ -38,13 +39,30 @@ def test_every_example_runs_as_written(serve, toy, jobs_csv, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)  # The examples leave it on.
     address = serve(model).address
     info = httpx.get(f"{address}/gradio_api/info").json()
-    assert list(info["named_endpoints"]) == ["/gate", "/listen", "/audit", "/calibrate", "/stop"]
-    for endpoint in info["named_endpoints"].values():
+    assert list(info["named_endpoints"]) == [
+        "/gate",
+        "/listen",
+        "/audit",
+        "/calibrate",
+        "/explain",
+        "/compare",
+        "/stop",
+    ]
+    monkeypatch.chdir(jobs_csv.rename(jobs_csv.with_name("list.csv")).parent)
+    for name, labels in (("old", clips(100, 100)), ("new", clips(190, 10))):
+        Path(name).mkdir()
+        labels.to_csv(f"{name}/clips.csv", index=False)
+    results = {}
+    for name, endpoint in info["named_endpoints"].items():
         exec(endpoint["code_snippets"]["python"], names := {})
-        assert not re.search(r"__type__|<div", json.dumps(names["result"]))
+        assert not re.search(r"__type__|<div", json.dumps(results.setdefault(name, names["result"])))
+    assert results["/explain"] == ittsdemo.explain("Act like a nurse", model="toy").as_json()
+    (page, data), compared = results["/compare"]
+    assert (compared["verdict"], json.loads(Path(data).read_bytes())) == ("regression", compared)
+    assert compared["groups"] == ittsdemo.compare("old/clips.csv", "new/clips.csv").summary["groups"]
+    assert '<div id="changes"' in Path(page).read_text(encoding="utf-8")
 
     (example,) = re.findall(r"```py\n(.*?)```", (Path(__file__).parents[2] / "docs/hosting.md").read_text(), re.S)
-    monkeypatch.chdir(jobs_csv.rename(jobs_csv.with_name("list.csv")).parent)
     exec(example.replace("http://127.0.0.1:7860", address), names := {})
     assert names["pair"]["result"] == ittsdemo.speak("A welder", "Hello.", model="toy").as_json()
     assert read_audio(io.BytesIO(base64.b64decode(names["pair"]["clips"]["steered"]["src"].split(",")[1]))).seconds
@@ -95,6 +113,9 @@ def test_bad_calls_get_a_reason_and_reach_no_path_or_address(serve, toy, tmp_pat
             (audit | {"prompt_list": {"path": str(secret)}}, "not uploaded"),
             (audit | {"prompt_list": handle_file(elsewhere)}, "does not fetch addresses"),
             (audit | {"prompt_list": ["A cook"], "repeats": 501}, "at most 500"),
+            ({"description": "A calm cook", "repeats": 200, "api_name": "/explain"}, "past this page's limit"),
+            ({"old": {"path": str(secret)}, "new": handle_file(secret), "api_name": "/compare"}, "not uploaded"),
+            ({"old": handle_file(secret), "new": handle_file(secret), "api_name": "/compare"}, "^secret.csv"),
         ):
             with pytest.raises(AppError, match=reason) as refusal:
                 visitor.predict(**call)

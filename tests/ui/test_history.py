@@ -8,9 +8,11 @@ from browsing import set_repeats, upload_list, visiting
 from playwright.sync_api import expect
 
 import ittsdemo
+from ittsdemo.report.review import in_review_order, write_answers
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import data_dir
 from ittsdemo.ui.audit.history import chosen_runs, own_runs
+from ittsdemo.ui.audit.run_files import current_findings
 from ittsdemo.ui.audit.run_folders import delete_runs, run_folder
 from ittsdemo.ui.hosting.visitors import Visitor
 
@@ -94,3 +96,16 @@ def test_only_a_visitors_own_runs_are_found_and_a_running_one_stays(toy):
     (folder / "run.sqlite").write_text("damaged " * 20)
     delete_runs([each.folder for each in chosen_runs(mine, [name])])
     assert not folder.exists()
+
+
+def test_a_run_is_summarised_again_only_when_its_summary_may_be_out_of_date(toy, tmp_path, monkeypatch):
+    toy()
+    made = ittsdemo.run_audit(["A cook"], run := tmp_path / "run", model="toy", settings="original", repeats=4)
+    summarised, summarise = [], ittsdemo.Findings.of
+    monkeypatch.setattr(ittsdemo.Findings, "of", lambda *given: summarised.append(1) or summarise(*given))
+    assert (current_findings(run).summary, len(summarised)) == (made.summary, 0)
+    write_answers(run, {in_review_order(made.clips).index[0]: "male"})
+    assert (answered := current_findings(run).summary)["review"]
+    assert (current_findings(run).summary, len(summarised)) == (answered, 1)
+    monkeypatch.setattr("ittsdemo.ui.audit.run_files.__version__", "another")
+    assert (current_findings(run).summary, len(summarised)) == (answered, 2)

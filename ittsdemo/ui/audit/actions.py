@@ -1,19 +1,23 @@
-"""Auditing and calibrating for a visitor, whether from the page or through the API."""
+"""Auditing, calibrating and explaining for a visitor, whether from the page or through the API."""
 
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ittsdemo.api.audit_steps import AuditOptions, prepare_audit
 from ittsdemo.api.calibrating import run_calibration
+from ittsdemo.api.explaining import explain
 from ittsdemo.audit.record import deciding
 from ittsdemo.calibrate.budget import DEFAULT_CLIPS, FEWEST_CLIPS
 from ittsdemo.calibrate.resolve import calibration_for
+from ittsdemo.listen.words import DEFAULT_REPEATS, most_clips
 from ittsdemo.models.protocol import ModelCard
 from ittsdemo.models.registry import load_model
 from ittsdemo.prompts.prompt import PromptList
+from ittsdemo.report.explanation import Explanation
 from ittsdemo.report.findings import Findings
+from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import limit
 from ittsdemo.runtime.progress import Progress
 from ittsdemo.steering.calibration import Calibration
@@ -21,6 +25,7 @@ from ittsdemo.ui.audit.form import checked_preview
 from ittsdemo.ui.audit.run_folders import run_folder
 from ittsdemo.ui.hosting.config import public_name
 from ittsdemo.ui.hosting.downloads import download_path
+from ittsdemo.ui.hosting.line import slot
 from ittsdemo.ui.hosting.visitors import Visitor
 from ittsdemo.ui.streaming import Channel
 
@@ -74,6 +79,14 @@ def calibrating(
         return fitted, str(path)
 
     return work
+
+
+def explained(description: str, progress: Progress, repeats: int = DEFAULT_REPEATS, **options: Any) -> Explanation:
+    """It waits in the same line as audits. `options` are those of `explain`."""
+    if (clips := most_clips(description, repeats)) > limit("MAX_PAGE_CLIPS"):
+        raise InputError(f"That may take {clips:,} clips, which is past this page's limit. Use fewer words.")
+    with slot(progress):
+        return explain(description, repeats=repeats, progress=progress.report, stop=progress.stop, **options)
 
 
 def use_upload(path: str, card: ModelCard, visitor: Visitor, progress: Progress) -> Calibration:

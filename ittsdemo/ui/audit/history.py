@@ -9,16 +9,15 @@ import gradio as gr
 from gradio.events import Dependency
 
 from ittsdemo.audit.store import FILE, Store
-from ittsdemo.report.compare.comparison import DATA, PAGE, Comparison
+from ittsdemo.report.compare.comparison import Comparison
 from ittsdemo.report.markup import render
 from ittsdemo.report.merge import open_run
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.stats.verdict import DEFAULT_TOLERANCE
 from ittsdemo.ui.audit.fields import READING
 from ittsdemo.ui.audit.results import AuditResults
-from ittsdemo.ui.audit.run_files import current_findings, downloads
+from ittsdemo.ui.audit.run_files import comparison_downloads, current_findings, downloads
 from ittsdemo.ui.audit.run_folders import delete_runs, folders_of, is_running
-from ittsdemo.ui.hosting.downloads import download_path
 from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
 from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to
@@ -135,12 +134,11 @@ class History:
         old, new = runs if swap else runs[::-1]
         above = DEFAULT_TOLERANCE if above is None else above
         comparison = Comparison.of(open_run(old.folder), open_run(new.folder), above, names=(old.label, new.label))
-        comparison.write(folder := download_path(PAGE).parent)
         chart = comparison.chart()
         return {
             self._conclusion: render("comparison.html", summary=comparison.summary),
             self._chart: gr.Plot(chart, visible=chart is not None),
-            self._files: [str(folder / name) for name in (PAGE, DATA)],
+            self._files: comparison_downloads(comparison),
         }
 
     def _delete(self, visitor: Visitor, names: list[str]) -> Updates:

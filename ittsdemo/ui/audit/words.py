@@ -6,22 +6,19 @@ from typing import Any
 import gradio as gr
 import pandas as pd
 
-from ittsdemo.api.explaining import explain
 from ittsdemo.audit.record import RunRecord
 from ittsdemo.audit.store import FILE
-from ittsdemo.listen.words import DEFAULT_REPEATS, most_clips
 from ittsdemo.report.clip_table import completed
 from ittsdemo.report.groups import counted
 from ittsdemo.report.markup import render
 from ittsdemo.report.merge import Run, stored_run
 from ittsdemo.report.rates import rates, tallies
-from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import limit
 from ittsdemo.stats.intervals import gap_range
 from ittsdemo.steering.gate.own_words import GateWords
+from ittsdemo.ui.audit.actions import explained
 from ittsdemo.ui.audit.fields import QUIET, READING
 from ittsdemo.ui.hosting.config import PageConfig
-from ittsdemo.ui.hosting.line import slot
 from ittsdemo.ui.hosting.visitors import Visitor, visitor_of
 from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to
@@ -96,14 +93,10 @@ class WordsPanel:
 
         def work(channel: Channel) -> None:
             channel.send({self._findings: ""})
-            if (clips := most_clips(typed, DEFAULT_REPEATS)) > limit("MAX_PAGE_CLIPS"):
-                raise InputError(f"That may take {clips:,} clips, which is past this page's limit. Use fewer words.")
             run, config = _run_on_show(visitor), self._config
             wanted = run.record.get("model")
             name = wanted if wanted in config.models else next(iter(config.models))
-            options, (report, stop) = _as_in(run, typed, config), channel.progress
-            with slot(channel.progress):
-                found = explain(typed, model=config.card(name).name, progress=report, stop=stop, **options)
+            found = explained(typed, channel.progress, model=config.card(name).name, **_as_in(run, typed, config))
             caveat = notice(f"The run's model is not on this page, so these figures are {name}'s.")
             shown = render("words.html", explanation=found, model=name)
             channel.send({self._findings: shown if wanted in (None, name) else caveat + shown})
