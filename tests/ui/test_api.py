@@ -71,7 +71,8 @@ def test_every_example_runs_as_written(serve, toy, jobs_csv, monkeypatch):
     assert names["summary"]["repeats"] == 5
 
 
-def test_visitors_get_their_own_results_and_finished_requests_are_forgotten(serve):
+def test_visitors_get_their_own_results_and_finished_requests_are_forgotten(serve, monkeypatch):
+    monkeypatch.setattr("ittsdemo.ui.page.REMEMBERED_SESSIONS", 1)
     site = serve()
 
     def visit(number):
@@ -83,9 +84,13 @@ def test_visitors_get_their_own_results_and_finished_requests_are_forgotten(serv
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(visit, range(1, 5))) == [{"style": number / 8} for number in range(1, 5)]
-    assert client(site.address).predict("his voice", api_name="/gate") == {"bypass": True, "matches": ["his"]}
-    queue = site.blocks._queue
-    assert max(map(len, (queue.event_ids_to_events, queue.event_analytics, queue._asyncio_tasks))) <= 4
+    queue, last = site.blocks._queue, client(site.address)
+    queue.pending_messages_per_session.clear()  # Gradio drops a session's messages after 2,000 more sessions.
+    for _ in range(2):  # A request is answered before it tidies up.
+        assert last.predict("his voice", api_name="/gate") == {"bypass": True, "matches": ["his"]}
+    by_request = queue.event_ids_to_events, queue.event_analytics, queue._asyncio_tasks
+    assert max(map(len, (*by_request, queue.server_app.iterators_to_reset))) <= 2
+    assert list(queue.pending_event_ids_session) == list(site.blocks.state_holder.time_last_used) == [last.session_hash]
 
 
 def test_bad_calls_get_a_reason_and_reach_no_path_or_address(serve, toy, tmp_path, monkeypatch):

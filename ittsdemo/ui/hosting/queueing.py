@@ -57,3 +57,12 @@ def _forget(page: gr.Blocks, queue: Any) -> None:
     # A stream that failed, or whose visitor left, leaves its last message here.
     for session in page.pending_diff_streams.keys() - busy:
         del page.pending_diff_streams[session]
+    queue.server_app.iterators_to_reset.intersection_update(queue.event_analytics)
+    # These two tables have an entry for every session, long after Gradio has dropped the rest of it.
+    sessions = page.state_holder
+    for table, remembered in (
+        (queue.pending_event_ids_session, queue.pending_messages_per_session),
+        (sessions.time_last_used, sessions.session_data),
+    ):
+        for session in table.keys() - remembered.keys() - busy:
+            del table[session]
