@@ -33,7 +33,8 @@ class Toy:
     """logit P(female) = bias + stereotype − Σ slope · α, since each stream's direction is its first axis."""
 
     device, precision, batch_size, concurrency = "cpu", "float32", 4, 2
-    encodes_on_cpu = False
+    encodes_on_cpu = stops_early = False
+    notes = ()
 
     def __init__(self, name="toy", bias=1.0, slopes=None, harmless=np.inf, obedient=True, broken=0.0):
         self.bias, self.slopes = bias, slopes or {"style": 1.0}

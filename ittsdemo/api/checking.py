@@ -65,7 +65,8 @@ def check_model(
             gender = steering = Part(SKIPPED, "The speech must be understood first.")
         else:
             gender, steering = check_gender(auditing, watch), _check_steering(auditing, in_use, given, watch)
-    found = ModelCheck(card.name, loaded.revision, loaded.device, *precisions, judging.name, speech, gender, steering)
+    parts, notes = (speech, gender, steering), list(loaded.notes)
+    found = ModelCheck(card.name, loaded.revision, loaded.device, *precisions, judging.name, *parts, notes)
     if out is not None:
         found.save(out)
     return found

@@ -106,13 +106,14 @@ def test_plug_ins_are_checked_with_or_without_states(toy):
 
 def test_the_precision_for_listening_is_heard_too(toy, cli):
     model = toy()
-    quicker = copy.copy(model)
+    quicker, model.notes = copy.copy(model), ["It stepped down."]
     quicker.precision, quicker.broken, model.for_listening = "int8", 1.0, lambda: quicker
     loading._loaded["wer", WHISPER] = Scorer("hears-any-voice", lambda audio, text: float(not audio.samples.any()))
     ran = cli("check", "--model", "toy")
     assert ran.code == 1
     assert "6 of 6 clips in float32. A speech recogniser understood 0 of 3 clips in int8." in ran.out
     assert "Precision: float32, and int8 for listening." in ran.out
+    assert "\nIt stepped down.\nVerdict: fail. To hear the clips, add --out DIR." in ran.out
 
 
 def test_a_model_that_gives_no_audio_fails_with_its_reason(toy, tmp_path):

@@ -46,6 +46,7 @@ class ModelCheck:
     speech: Part
     gender: Part
     alpha: Part
+    notes: list[str]  # What the model says of how it runs here.
 
     @property
     def parts(self) -> dict[str, Part]:
