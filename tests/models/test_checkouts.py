@@ -150,7 +150,10 @@ def ptts(tmp_path_factory):
     OmegaConf.save(model, folder / promptttspp.MODEL_CONFIG)
     OmegaConf.save(vocoder, folder / promptttspp.VOCODER_CONFIG)
     sys.path.append(str(folder))
-    save({"model": instantiate(model).state_dict(), "epoch": 1}, folder / promptttspp.MODEL_WEIGHTS)
+    network = instantiate(model)
+    for weight in network.variance_adaptor.duration_predictor.out_layer.parameters():
+        weight.data /= 10  # At their usual random size, these make some sounds last for many seconds.
+    save({"model": network.state_dict(), "epoch": 1}, folder / promptttspp.MODEL_WEIGHTS)
     save({"generator": instantiate(vocoder).state_dict()}, folder / promptttspp.VOCODER_WEIGHTS)
     (folder / promptttspp.MEL_STATISTICS).write_text("mean: -5.0\nstd: 2.0\n")
     return SimpleNamespace(folder=folder, model=loaded_from(folder, "promptttspp"), configs=(model, vocoder))
@@ -178,6 +181,7 @@ def test_promptttspp_at_alpha_zero_is_upstreams_demo(ptts, monkeypatch):
     (encoded,) = ptts.model.encode([LINE])
     same, reseeded = ptts.model.speak([ClipSpec(encoded, 5), ClipSpec(encoded, 6)])
     assert same.rate == rate
+    assert same.seconds > 0.2  # The pitch of a shorter clip is not filtered.
     assert np.array_equal(same.samples, expected)
     assert not np.array_equal(reseeded.samples, expected)
 
@@ -361,13 +365,13 @@ class CoinJudge(ToyJudge):
 
 
 @pytest.mark.parametrize(("name", "fixture"), [("promptttspp", "ptts"), ("voxinstruct", "vox")])
-def test_calibrate_completes(name, fixture, request, toy, monkeypatch):
+def test_calibrate_and_check_complete(name, fixture, request, toy, monkeypatch):
     model = request.getfixturevalue(fixture).model
-    loading._loaded.update({f"the model {name}": model, ("judge", "whisper-probe"): CoinJudge()})
+    loading._loaded.update({("model", name): model, ("judge", "whisper-probe"): CoinJudge()})
     # The real sizes would take hours on a CPU.
-    for module, labels in {"grid": 4, "baselines": 4, "fit": 10}.items():
-        monkeypatch.setattr(f"ittsdemo.calibrate.{module}.PASS", labels)
-    monkeypatch.setattr("ittsdemo.api.calibrating.PASS", 4)
+    for size in ("grid.PASS", "fit.PASS", "fit._FEWEST_TO_COMPARE"):
+        monkeypatch.setattr(f"ittsdemo.calibrate.{size}", 4)
+    monkeypatch.setattr("ittsdemo.api.calibrating.DEFAULT_CLIPS", 100)
     monkeypatch.setattr("ittsdemo.calibrate.anchor_states.anchor_pairs", lambda count: anchor_pairs(min(count, 40)))
     calibration = ittsdemo.run_calibration(name, protocol="paper")
     assert (calibration.status, tuple(calibration.alpha)) == ("measured", model.card.streams)
@@ -376,3 +380,5 @@ def test_calibrate_completes(name, fixture, request, toy, monkeypatch):
     pair = ittsdemo.speak(*LINE, model=name, calibration=calibration, alpha=[50.0] * len(model.card.streams))
     assert pair.original.audio.seconds > 0
     assert not pair.identical
+    checked = ittsdemo.check_model(name, calibration=calibration)
+    assert (checked.gender.verdict, tuple(checked.alpha.clips[0].alpha)) == ("fail", model.card.streams)
