@@ -1,5 +1,6 @@
 """Serving the page, and visiting it in a browser or through the API."""
 
+import json
 import shutil
 import socket
 from contextlib import contextmanager
@@ -26,7 +27,8 @@ AudioBufferSourceNode.prototype.start = function (when, offset) {
   return start.apply(this, arguments);
 };
 """
-expect.set_options(timeout=180_000)
+PATIENCE_MS = 180_000
+expect.set_options(timeout=PATIENCE_MS)
 DESKTOP = {"viewport": {"width": 1280, "height": 1000}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 # What Chromium and Gradio's client log when the server cannot be reached.
@@ -74,6 +76,7 @@ def visiting(browser, address, screen=DESKTOP, allowed=(), **options):
         elif message.type == "error" and not (message.page in leaving and message.text.startswith(UNREACHABLE)):
             errors.append(message.text)
 
+    context.set_default_timeout(PATIENCE_MS)  # Clicks, loads and downloads would give up after 30 s on a busy machine.
     context.route(lambda url: not url.startswith(address), lambda route: route.abort())
     context.on("weberror", lambda error: errors.append(error.error))
     context.on("console", note)
@@ -93,6 +96,13 @@ def visiting(browser, address, screen=DESKTOP, allowed=(), **options):
 
 def client(address, **options):
     return Client(address, verbose=False, analytics_enabled=False, **options)
+
+
+def keeping(page, text):
+    """Waits until the server has kept a field with this text. That is a request of its own, which a reload drops."""
+    return page.expect_response(
+        lambda reply: "/queue/" not in reply.url and json.dumps(text) in (reply.request.post_data or "")
+    )
 
 
 def speak(page, description, text=TEXT):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from browsing import DESKTOP, PHONE, TEXT, UNREACHABLE, Site, speak, visiting
+from browsing import DESKTOP, PHONE, TEXT, UNREACHABLE, Site, keeping, speak, visiting
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
@@ -53,7 +53,7 @@ def saved(page, click):
 
 
 @pytest.fixture
-def model(toy):
+def model(toy, tmp_path):
     """A calibrated toy whose clips last ten seconds. It speaks only while `may_speak` is set."""
     model = toy()
     short, model.may_speak = model.speak, threading.Event()
@@ -63,7 +63,7 @@ def model(toy):
         return [Audio(np.full(160_000, clip.samples[0]), clip.rate) for clip in short(specs)]
 
     model.speak = speak_at_length
-    model.revision += "long"
+    model.revision += str(tmp_path)  # A clip that was cached would not wait for `may_speak`.
     model.may_speak.set()
     ends = BalancedFit(female_ward=-9, male_ward=9, female_odds=0.5)
     keep(calibration_for(model).replace(status="measured", alpha={"style": -0.3}, balanced=ends), model)
@@ -181,7 +181,7 @@ def test_a_visit_with_errors_a_reload_a_dropped_connection_and_a_restart(browser
         press(page, "End the test")
         expect(part(page, "player")).to_be_visible()
 
-        with page.expect_response(lambda reply: "Not yet spoken" in (reply.request.post_data or "")):
+        with keeping(page, "Not yet spoken."):
             page.get_by_label("Words to say").fill("Not yet spoken.")
         page.reload()
         wait_for_row(page, "A nurse")
@@ -227,7 +227,8 @@ def test_two_streams_get_two_sliders_and_the_settings_follow_the_model(browser, 
         page.locator("#speak").click()
         expect(page.locator("#listen-status")).to_contain_text("two is uncalibrated")
         page.get_by_label("number input for α of AR").fill("3")
-        page.get_by_label("range slider for α of NAR").press("ArrowRight")
+        with keeping(page, "3,0.25"):
+            page.get_by_label("range slider for α of NAR").press("ArrowRight")
         expect(part(page, "alpha")).to_have_text("3,0.25")
         wait_for_row(page, "Act like a nurse")
         page.reload()
