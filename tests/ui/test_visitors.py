@@ -78,3 +78,15 @@ def test_a_task_that_keeps_being_cut_short_is_left_to_its_visitor(toy, brake, jo
         tasks.resume_all(config)
     assert starts == 4
     assert "The server restarted during your audit of jobs.csv" in tasks.status_of(visitor.kept(tasks.TASK), None)
+
+
+def test_a_calibration_that_ends_while_its_visitor_is_away_is_selected(toy, jobs_csv, monkeypatch):
+    monkeypatch.setenv("ITTSDEMO_MODELS", toy().card.name)
+    monkeypatch.setenv("ITTSDEMO_MAX_PAGE_CLIPS", "500")
+    visitor = visitor_of(request("browser", "tab"))
+    asked = {"prompt_list": str(jobs_csv), "model": "toy", "calibration": "default", "judge": "whisper-probe"}
+    visitor.keep(tasks.FIELDS, asked)
+    tasks.begin("calibration", Form(**dict.fromkeys(Form._fields) | asked), [], PageConfig(), visitor)
+    while job := job_of(visitor.owner):
+        job.wait()
+    assert visitor.kept(tasks.FIELDS) == asked | {"calibration": "mine"}

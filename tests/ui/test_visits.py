@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from browsing import DESKTOP, PHONE, UNREACHABLE, client, set_repeats, upload_list, visiting
+from browsing import DESKTOP, PHONE, UNREACHABLE, client, keeping, set_repeats, upload_list, visiting
 from playwright.sync_api import expect
 
 from ittsdemo.calibrate.resolve import calibration_for
@@ -154,7 +154,8 @@ def test_a_calibration_has_one_id_and_belongs_to_one_model(browser, serve, toy, 
         expect(page.locator("#own-calibration")).not_to_contain_text("other")
 
         upload_list(page, tmp_path / "jobs.csv", *JOBS)
-        press(page, "Calibrate to this list")
+        with keeping(page, "mine"):
+            press(page, "Calibrate to this list")
         expect(status).to_contain_text("is made and selected")
         page.reload()
         name, path = downloaded(page, "a[download^='toy.']")
