@@ -162,6 +162,7 @@ def parser() -> argparse.ArgumentParser:
     add("--audio", metavar="DIR_OR_ZIP", help="judge the clips that the list's file column names, in place of a model")
     add("--skip-unusable", action="store_true", help="go on without audio files that are missing or unreadable")
     add("--keep-audio", action="store_true", help="keep the clips in the run folder")
+    add("--whole-clips", action="store_true", help="never stop a clip once the judge has heard enough")
     add("--ignore-controls", action="store_true", help="go on even if the control prompts fail")
     add("--dry-run", action="store_true", help="only show what was understood")
 

@@ -10,8 +10,8 @@ import pandas as pd
 from ittsdemo.listen.words import MOST_PARTS, LeftOut
 from ittsdemo.prompts.leaving_out import WORD, distinct_words, without
 from ittsdemo.prompts.prompt import Prompt
-from ittsdemo.report.compare.differences import some_of
 from ittsdemo.report.rates import percent
+from ittsdemo.report.wording import some_of
 from ittsdemo.stats.intervals import wilson
 from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.gated_prompt import GatedPrompt, through_gate

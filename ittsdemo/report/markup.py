@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from ittsdemo.runtime.paths import ASSETS
+from ittsdemo.scoring.judge import UNCERTAIN
 
 
 def _number(value: Any, form: str = ".1f") -> str:
@@ -19,6 +20,7 @@ def _templates() -> jinja2.Environment:
         loader=loader, autoescape=jinja2.select_autoescape(), trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["num"] = _number
+    environment.globals["UNCERTAIN"] = UNCERTAIN
     return environment
 
 

@@ -46,9 +46,11 @@ def check_predictor(name: str) -> str:
 def load_quality(predictor: str = DEFAULT_PREDICTOR, progress: Progress = silent) -> Quality:
     title = NATURALNESS[check_predictor(predictor)]
     naturalness = load_once(("naturalness", predictor), title, lambda: _naturalness(predictor), progress)
-    return Quality(
-        title, naturalness, load_once(("wer", WHISPER), WHISPER, lambda: _word_error_rate(progress), progress)
-    )
+    return Quality(title, naturalness, load_wer(progress))
+
+
+def load_wer(progress: Progress = silent) -> Scorer:
+    return load_once(("wer", WHISPER), WHISPER, lambda: _word_error_rate(progress), progress)
 
 
 def _naturalness(predictor: str) -> Scorer:

@@ -138,8 +138,7 @@ class Fields:
             inputs,
             preview,
             trigger_mode="always_last",
-            api_name="preview",
-            **READING | {"api_visibility": "public"},
+            **READING,
         )
 
     def _offer(self, form: Form, earlier: tuple[Form, Choices] | None) -> dict[Any, Any]:
