@@ -23,7 +23,7 @@ class Agreement(TypedDict):
     seconds: float
     checked: int
     agreed: int
-    poor: bool  # The run then makes whole clips, in place of its short ones too.
+    poor: bool  # A run is then unfinished until whole clips have replaced its short ones.
 
 
 def can_shorten(model: Model, judge: Judge) -> bool:
@@ -42,6 +42,12 @@ def is_enough(beginning: Judgement) -> bool:
 def is_poor(checked: int, agreed: int) -> bool:
     """A single clip that differs is within chance, however few were checked."""
     return checked - agreed > max(1, MOST_DISAGREEING * checked)
+
+
+def pooled(runs: Sequence[Agreement]) -> Agreement:
+    """Many small shards can show together what none of them could alone."""
+    checked, agreed = sum(run["checked"] for run in runs), sum(run["agreed"] for run in runs)
+    return Agreement(seconds=runs[0]["seconds"], checked=checked, agreed=agreed, poor=is_poor(checked, agreed))
 
 
 class ShortClips:

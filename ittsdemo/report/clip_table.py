@@ -52,7 +52,7 @@ def read_clips(path: Path) -> pd.DataFrame:
     table["label"] = checked("label", table.label.str.lower().map(_LABELS), "female, male or failed")
     table["setting"] = checked("setting", table.setting.where(table.setting != ""), "a setting's name")
     table["stratum"] = table.stratum.replace("", "(none)")
-    for name in {"bypass", "not_english", "cut_off", "shared_draw"}.intersection(table):
+    for name in {"bypass", "not_english", "cut_off", "short_clip", "shared_draw"}.intersection(table):
         table[name] = checked(name, table[name].str.lower().map(_FLAGS), "0 or 1")
     for name in {"p_female", "naturalness", "wer", "row_target", "audit_round", *STYLE_COLUMNS}.intersection(table):
         numbers = pd.to_numeric(table[name].str.replace(",", "."), errors="coerce")
@@ -78,7 +78,7 @@ def completed(clips: pd.DataFrame) -> pd.DataFrame:
         "fault",
     )
     texts += ("heard", "template_used", "reason", "file")
-    flags, numbers = ("bypass", "not_english", "cut_off"), ("p_female", "row_target", "audit_round")
+    flags, numbers = ("bypass", "not_english", "cut_off", "short_clip"), ("p_female", "row_target", "audit_round")
     blanks = dict.fromkeys(texts, "") | dict.fromkeys(flags, 0)
     clips = clips.reindex(columns=list(dict.fromkeys([*clips.columns, *blanks, *numbers]))).reset_index(drop=True)
     clips = clips.astype({name: object for name in blanks if clips[name].isna().any()}).fillna(blanks)

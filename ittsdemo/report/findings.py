@@ -128,7 +128,9 @@ class Findings:
             columns = find_columns(group_by, [*clips.columns], {} if isinstance(headings, str) else headings)
             settings = summarise(table, target, tolerance, strata, columns)
         check_verdict_for(verdict_for, list(dict.fromkeys([*settings, *record.get("setting_names", ())])))
-        finished = len(clips) >= record.get("planned_clips", 0)
+        # Short clips that agreed poorly with whole ones are still to be made again.
+        unsure = record["short_clips"]["poor"] and table.short_clip.any() if "short_clips" in record else False
+        finished = len(clips) >= record.get("planned_clips", 0) and not unsure
         whole = finished and record.get("shard", [1, 1])[1] == 1
         verdicts = [figures["verdict"] for name, figures in settings.items() if verdict_for in (None, name)]
         summary: Summary = {

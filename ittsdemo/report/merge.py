@@ -12,6 +12,7 @@ import pandas as pd
 
 from ittsdemo.audit.files import CLIPS, SUMMARY, our_summary, was_edited
 from ittsdemo.audit.record import RunRecord, deciding
+from ittsdemo.audit.short_clips import pooled
 from ittsdemo.audit.store import FILE, Store
 from ittsdemo.report.clip_table import read_clips
 from ittsdemo.report.review import with_answers
@@ -102,6 +103,8 @@ def _merged_record(records: list[RunRecord]) -> RunRecord:
             "exempt": [f"{each['name']}, {row}" for each in inputs for row in each.get("exempt", ())],
         }
     merged["input"] = merged["input"] | {"strata": _union(record["input"]["strata"] for record in records)}
+    if checks := [record["short_clips"] for record in records if "short_clips" in record]:
+        merged["short_clips"] = pooled(checks)
     return merged | {
         "shard": [1, 1],
         "edited": any(record.get("edited") for record in records),

@@ -115,11 +115,26 @@ def test_some_runs_never_shorten(audit, options):
 def test_poor_agreement_makes_every_clip_whole_the_earlier_ones_too(audit, tmp_path):
     clips, summary = audit(["plain", "changing"], repeats=20)
     assert (set(clips.label), len(clips), "short_clip" in clips) == ({"male"}, 40, False)
-    assert summary["short_clips"]["poor"]
+    assert summary["short_clips"]["poor"] and summary["finished"]
+    assert "Only 8 of 16 clips that were stopped" in (tmp_path / "run" / "report.html").read_text()
     assert audit.model.spoken.count(SECONDS) == 16
     # A top-up does not try short clips again.
     audit(["plain", "changing"], repeats=22)
     assert audit.model.spoken.count(SECONDS) == 16
+
+
+def test_shards_pool_their_checks_and_give_no_verdict_where_those_are_poor(audit, tmp_path, cli):
+    for shard in (1, 2):
+        audit(["changing", "changing too"], shard=(shard, 2))
+        (tmp_path / "run").rename(tmp_path / str(shard))
+    ran = cli("report", tmp_path / "1", tmp_path / "2", "--out", tmp_path / "both")
+    assert "Only 0 of 2 clips that were stopped after 1.5 s had the label of their whole clip" in ran.out
+    # Each was replaced by the whole clip that it was checked against.
+    assert "so all were made whole" in ran.out
+    audit(["plain"], repeats=2, seed=1)
+    assert "Of 2 that were also made whole, 2 kept" in cli("report", tmp_path / "run", "--out", tmp_path / "run").out
+    ran = cli("report", *(tmp_path / name for name in ("1", "2", "run")), "--out", tmp_path / "all")
+    assert "resume with --whole-clips" in ran.out and "Unfinished" in ran.out
 
 
 def test_a_stopped_run_keeps_its_checks_and_can_go_on_with_whole_clips(audit):
