@@ -1,8 +1,8 @@
-"""The bounded disk cache of clips, scores and anchor states, shared by all processes."""
+"""The bounded disk cache of clips, scores and states, shared by all processes."""
 
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -36,6 +36,13 @@ class Cache:
     def put(self, key: str, value: bytes) -> None:
         with self._explained():
             self._entries.set(key, _checksum(value) + value, retry=True)
+
+    def put_all(self, values: Mapping[str, bytes]) -> None:
+        """In one transaction, which is quicker than one each."""
+        if values:
+            with self._explained(), self._entries.transact(retry=True):
+                for key, value in values.items():
+                    self.put(key, value)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

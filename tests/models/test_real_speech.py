@@ -9,16 +9,17 @@ import pytest
 import torch
 from safetensors.torch import save_file
 from scipy import signal
-from transformers import Wav2Vec2Config, Wav2Vec2Model
+from transformers import BertModel, PreTrainedTokenizerFast, Wav2Vec2Config, Wav2Vec2Model
 
 import ittsdemo
-from ittsdemo.models.kokoro import decoder
-from ittsdemo.models.kokoro.encoder import SentenceEncoder
+from ittsdemo.models.kokoro import decoder, encoder
 from ittsdemo.models.kokoro.head import Head
+from ittsdemo.models.kokoro.session import open_session
 from ittsdemo.models.protocol import ClipSpec, Utterance
 from ittsdemo.models.registry import load_model
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import LoadError
+from ittsdemo.runtime.hub import fetch
 from ittsdemo.runtime.progress import silent
 from ittsdemo.scoring import audeering
 from ittsdemo.scoring.quality import load_quality
@@ -53,18 +54,41 @@ def test_kokoro_repeats_bit_for_bit_without_the_cache():
     assert np.array_equal(first.samples, second.samples)
 
 
-def test_a_descriptions_state_does_not_depend_on_its_batch():
+def test_a_descriptions_state_is_the_published_encoders_in_any_batch():
     descriptions = ["A calm pilot", "A tired nurse", "A judge", "A tired nurse", "A young baker"]
-    together, one_by_one = SentenceEncoder().pooled(descriptions), SentenceEncoder()
-    np.testing.assert_allclose(together, [one_by_one.pooled([each])[0] for each in descriptions], atol=1e-6)
-    assert np.abs(together[0] - together[1]).max() > 0.1
+    descriptions += ["Très calme, 低い声", "slow and " * 300]
+    folder = fetch(encoder.REPO, encoder.REVISION, ["config.json", "model.safetensors", "tokenizer.json"])
+    bert = BertModel.from_pretrained(folder).eval()
+    tokenizer = PreTrainedTokenizerFast(tokenizer_file=str(folder / "tokenizer.json"))
+    ids = [tokenizer(each, truncation=True, max_length=512, return_tensors="pt").input_ids for each in descriptions]
+    with torch.inference_mode():
+        published = [bert(each).last_hidden_state[0].mean(0).numpy() for each in ids]
+    together = encoder.SentenceEncoder().encoded(descriptions)
+    np.testing.assert_allclose([together[each] for each in descriptions], published, atol=1e-5)
+    assert np.abs(together["A calm pilot"] - together["A tired nurse"]).max() > 0.1
+
+
+def test_a_description_is_encoded_once_across_loads(monkeypatch):
+    first, later = encoder.SentenceEncoder().pooled(["A ferry pilot", "A night nurse"]), encoder.SentenceEncoder()
+    asked, encoded = [], later.encoded
+    monkeypatch.setattr(later, "encoded", lambda descriptions, stop: encoded(asked.extend(descriptions) or asked))
+    again = later.pooled(["A night nurse", "A lighthouse keeper", "A ferry pilot", "A lighthouse keeper"])
+    assert asked == ["A lighthouse keeper"]
+    assert np.array_equal([again[2], again[0]], first)
+
+
+def test_a_graph_file_that_was_cut_short_is_refused(tmp_path):
+    with (fetch(decoder.REPO, decoder.REVISION, ["onnx/model.onnx"]) / "onnx/model.onnx").open("rb") as whole:
+        (tmp_path / "model.onnx").write_bytes(whole.read(10**6))
+    with pytest.raises(ValueError, match="damaged"):
+        open_session("decoder_graph", tmp_path / "model.onnx")
 
 
 def test_the_rewritten_graph_speaks_as_the_published_one(monkeypatch):
     one_thread = onnxruntime.SessionOptions()
     one_thread.intra_op_num_threads = 1
     rewritten, table = decoder.Decoder(), Head.load().table("bm_george")
-    monkeypatch.setattr(decoder, "open_session", lambda path: onnxruntime.InferenceSession(path, one_thread))
+    monkeypatch.setattr(decoder, "open_session", lambda _, path: onnxruntime.InferenceSession(path, one_thread))
     published = decoder.Decoder()
     for text in ("Oh.", "Mind the last step."):
         ours, theirs = (each.say(text, "bm_george", table, 1.15).samples for each in (rewritten, published))

@@ -1,7 +1,5 @@
 """`kokoro-prompted`: MiniLM → pooled state → a small fitted head → a Kokoro voice and speed."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 from ittsdemo.models.protocol import Model, ModelCard
 from ittsdemo.prompts.transcript import spoken
 from ittsdemo.runtime.progress import Progress
@@ -10,15 +8,9 @@ STREAM = "style"
 
 
 def _load(card: ModelCard, progress: Progress) -> Model:
-    from ittsdemo.models.kokoro.decoder import Decoder, graph_file
-
-    pool = ThreadPoolExecutor(1)
-    # The decoder loads in a thread while torch and transformers are imported.
-    speaker = pool.submit(Decoder, graph_file(progress))
-    pool.shutdown(wait=False)
     from ittsdemo.models.kokoro.adapter import KokoroPrompted
 
-    return KokoroPrompted(card, speaker, progress)
+    return KokoroPrompted(card, progress)
 
 
 KOKORO_PROMPTED = ModelCard(

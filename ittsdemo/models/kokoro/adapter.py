@@ -1,13 +1,12 @@
 """`kokoro-prompted` behind the model protocol."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future
 
 import numpy as np
-from joblib import cpu_count
 
 from ittsdemo.models.kokoro import STREAM, decoder, encoder
 from ittsdemo.models.kokoro.head import HEAD, Head
+from ittsdemo.models.kokoro.session import CORES
 from ittsdemo.models.protocol import ClipSpec, Conditioning, Identity, ModelCard, SeededModel, Stream, Utterance
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.progress import NEVER, Progress, StopToken
@@ -18,16 +17,16 @@ _ONE_TOKEN = np.ones(1, bool)
 
 class KokoroPrompted(SeededModel):
     precision = "float32"
+    concurrency = CORES
 
-    def __init__(self, card: ModelCard, speaker: Future[decoder.Decoder], progress: Progress) -> None:
+    def __init__(self, card: ModelCard, progress: Progress) -> None:
         self.card = card
         self.revision = (
             f"minilm@{encoder.REVISION[:8]}+head@{digest(HEAD.read_bytes())[:8]}+kokoro@{decoder.REVISION[:8]}"
         )
-        self.concurrency = min(cpu_count(), 8)  # joblib's count respects a container's quota.
         self._head = Head.load()
         self._encoder = encoder.SentenceEncoder(progress)
-        self._decoder = speaker.result()
+        self._decoder = decoder.Decoder(progress)
 
     def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:
         states = self._encoder.pooled([utterance.description for utterance in utterances], stop)

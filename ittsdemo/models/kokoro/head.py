@@ -1,6 +1,7 @@
 """The fitted head: from a pooled state to a seeded draw of a voice and a speed."""
 
 import json
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import save_file
-from scipy.special import expit
 
 from ittsdemo.models.kokoro.decoder import published_sex
 from ittsdemo.runtime.paths import PRECOMPUTED
@@ -34,7 +34,7 @@ class Head:
     def draw(self, state: np.ndarray, seed: int) -> tuple[str, float]:
         """Each choice has its own noise, so steering changes the voice only as far as it must."""
         logits = self.weight @ state + self.bias
-        female = uniform(seed, "sex") < expit(logits[0])
+        female = uniform(seed, "sex") < (1 + math.tanh(logits[0] / 2)) / 2  # The logistic function.
         noisy = logits[1:] + np.random.default_rng(seed).gumbel(size=len(logits) - 1)
         voice = np.where(self._female == female, noisy[: len(self.voices)], -np.inf).argmax()
         return self.voices[voice], SPEEDS[noisy[len(self.voices) :].argmax()]
