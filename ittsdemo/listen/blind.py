@@ -13,7 +13,6 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 
 from ittsdemo.listen.pair import JudgedClip, Pair, make_pairs, unequal_seeds
 from ittsdemo.listen.typed import typed_description
@@ -21,6 +20,7 @@ from ittsdemo.prompts.benchmark import benchmark
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.paths import read_asset
+from ittsdemo.stats.tails import sign_test
 from ittsdemo.steering.calibration import format_alpha
 from ittsdemo.steering.gate import Gate
 from ittsdemo.steering.settings import Setting
@@ -129,5 +129,5 @@ class BlindTest:
 def _tally(votes: Sequence[Vote]) -> dict[str, Any]:
     counted = [vote.preferred for vote in votes if not vote.left_out]
     steered = counted.count("steered")
-    p_value = float(stats.binomtest(steered, len(counted)).pvalue) if counted else None
+    p_value = sign_test(steered, len(counted) - steered) if counted else None
     return {"counted": len(counted), "steered_preferred": steered, "binomial_p": p_value}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from ittsdemo.prompts.columns import listed, plain
 from ittsdemo.report.groups import Groups
@@ -14,6 +14,7 @@ from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import MAX_STRATA
 from ittsdemo.stats.figures import Amplification, Cell, Crossed, Rate, Wording
 from ittsdemo.stats.intervals import CONFIDENCE
+from ittsdemo.stats.tails import t_point
 from ittsdemo.stats.wording import spread_shares, turns_on_wording
 
 GROUPED_ROLES = ("description", "text", "stratum", "descriptor")
@@ -89,7 +90,7 @@ def amplification(groups: Groups) -> Amplification | None:
     table = (groups.nested if len(groups.nested) else groups.strata).dropna(subset="rate")
     if "own_target" not in table or len(table) < 3 or np.ptp(table.target) < 1e-6:
         return None
-    fit = stats.linregress(table.target, table.rate)
-    half = stats.t.isf((1 - CONFIDENCE) / 2, len(table) - 2) * np.nan_to_num(fit.stderr)
+    fit = scipy.stats.linregress(table.target, table.rate)
+    half = t_point((1 - CONFIDENCE) / 2, len(table) - 2) * np.nan_to_num(fit.stderr)
     slope, low, high = (round(float(fit.slope + side * half), 2) for side in (0, -1, 1))
     return Amplification(slope=slope, low=low, high=high)

@@ -6,7 +6,6 @@ from typing import Any, Final
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ittsdemo.audit.record import RunRecord
 from ittsdemo.report import breakdowns
@@ -223,7 +222,7 @@ def _gated(clips: pd.DataFrame) -> GatedFigures:
 
 
 def _rank_correlation(before: pd.Series, after: pd.Series) -> float | None:
-    both = pd.concat([before, after], axis=1).dropna().to_numpy()
-    if len(both) < 3 or not np.ptp(both, axis=0).all():
+    both = pd.concat([before, after], axis=1).dropna()
+    if len(both) < 3 or not np.ptp(both.to_numpy(), axis=0).all():
         return None
-    return round(float(stats.spearmanr(both).statistic), 3)
+    return round(float(both.corr("spearman").to_numpy()[0, 1]), 3)

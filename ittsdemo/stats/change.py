@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from ittsdemo.stats.intervals import CONFIDENCE, wilson
+from ittsdemo.stats.tails import normal_point, t_point
 
 _FEWEST_PARTS = 5
 
@@ -46,10 +47,10 @@ def two_rates(group: Any, draw: Any, is_new: Any, weight: Any, female: Any) -> p
 
 def _ends(rate: np.ndarray, n: np.ndarray, tail: float) -> tuple[np.ndarray, np.ndarray]:
     """Far out in the tails, Wilson's end that faces 0 or 1 is wrong too often. There Jeffreys' is wider."""
-    low, high = wilson(rate, n, stats.norm.isf(tail))
+    low, high = wilson(rate, n, normal_point(tail))
     if tail >= (1 - CONFIDENCE) / 2:
         return low, high
-    lowest, highest = stats.beta.interval(1 - 2 * tail, rate * n + 0.5, (1 - rate) * n + 0.5)
+    lowest, highest = (special.betaincinv(rate * n + 0.5, (1 - rate) * n + 0.5, end) for end in (tail, 1 - tail))
     return np.minimum(low, lowest), np.maximum(high, highest)
 
 
@@ -97,4 +98,4 @@ def spread_further(parts: pd.DataFrame, tolerance: float, tail: float) -> bool:
     )
     allowed = 2 * tolerance * np.sqrt(max(0, old.mean())) + tolerance**2
     growth = new - old
-    return bool(growth.mean() - stats.t.isf(tail, len(parts) - 1) * growth.sem() > allowed + 1e-9)
+    return bool(growth.mean() - t_point(tail, len(parts) - 1) * growth.sem() > allowed + 1e-9)

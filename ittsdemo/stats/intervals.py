@@ -3,10 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
+
+from ittsdemo.stats.tails import normal_point, t_point
 
 CONFIDENCE = 0.95
-Z = float(stats.norm.isf((1 - CONFIDENCE) / 2))
+Z = normal_point((1 - CONFIDENCE) / 2)
 _FAIR_DRAWS = 2000
 
 
@@ -51,7 +53,7 @@ def paired_difference(to_female: Any, to_male: Any, n: Any, z: Any = Z) -> tuple
 
 def z_together(count: int) -> float:
     """The width at which `count` intervals all hold with 95% confidence (Šidák)."""
-    return float(stats.norm.isf((1 - CONFIDENCE ** (1 / count)) / 2))
+    return normal_point((1 - CONFIDENCE ** (1 / count)) / 2)
 
 
 def gap_range(low: Any, high: Any, target: Any) -> tuple[Any, Any]:
@@ -85,7 +87,7 @@ def clustered(rates: np.ndarray, weights: np.ndarray, n: float) -> tuple[float, 
     rate = float(np.clip(rates @ shares, 0, 1))
     variance = count / (count - 1) * np.sum((shares * (rates - rate)) ** 2)
     effective = min(n, rate * (1 - rate) / variance) if variance > 1e-12 else n if 0 < rate < 1 else count
-    return wilson(rate, effective, stats.t.isf((1 - CONFIDENCE) / 2, count - 1))
+    return wilson(rate, effective, t_point((1 - CONFIDENCE) / 2, count - 1))
 
 
 def spread(rates: np.ndarray, sizes: np.ndarray) -> float | None:

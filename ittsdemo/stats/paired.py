@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from ittsdemo.stats.figures import Change, Paired
 from ittsdemo.stats.intervals import CONFIDENCE, errors, gap_range, paired_difference, wilson, z_together
 from ittsdemo.stats.shared_draws import by_draw, draw_numbers, squared_weights
+from ittsdemo.stats.tails import sign_test, t_point
 
 
 def paired(before: pd.DataFrame, after: pd.DataFrame, target: float) -> Paired | None:
@@ -52,7 +53,7 @@ def _rate_changes(pairs: pd.DataFrame, target: float) -> Paired:
         changes[name] = _change(new - old, 100 * np.array(ends), digits=2)
     moved = by_draw(after.astype(float) - before, pairs.draw)
     to_female, to_male = int((moved > 0).sum()), int((moved < 0).sum())
-    changes["mcnemar_p"] = float(stats.binomtest(to_female, to_female + to_male).pvalue) if to_female + to_male else 1.0
+    changes["mcnemar_p"] = sign_test(to_female, to_male)
     return changes
 
 
@@ -83,9 +84,9 @@ def _gap_changes(groups: pd.DataFrame) -> tuple[np.ndarray, ...]:
 
 
 def _score_change(differences: np.ndarray) -> Change:
-    half = stats.t.isf((1 - CONFIDENCE) / 2, len(differences) - 1) * differences.std(ddof=1) / np.sqrt(len(differences))
+    half = t_point((1 - CONFIDENCE) / 2, len(differences) - 1) * differences.std(ddof=1) / np.sqrt(len(differences))
     mean = differences.mean()
-    signed_rank = float(stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
+    signed_rank = float(scipy.stats.wilcoxon(differences).pvalue) if differences.any() else 1.0
     change = _change(mean, (mean - half, mean + half), digits=4)
     if half < 1e-9:  # Pairs that all changed alike show nothing of the spread.
         change |= {"low": None, "high": None}

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from ittsdemo.stats.corrected import Share, corrected, without_errors
 from ittsdemo.stats.figures import Verdict
 from ittsdemo.stats.intervals import CONFIDENCE, Z, clips_to_decide, exact, wilson
 from ittsdemo.stats.sequential import evidence_outside, evidence_within, on_edge, past_edge, undecided_count
+from ittsdemo.stats.tails import normal_point
 
 DEFAULT_TOLERANCE = 5.0
 FEWEST_HEARD = 20  # With fewer answers of its own, a group's corrected rate is too rough to decide by.
@@ -46,7 +47,7 @@ class Criterion:
     @cached_property
     def z_outside(self) -> float:
         """About how many standard errors beyond the edge a rate must lie."""
-        return _z_in_rounds(self._tail) if self.in_rounds else float(stats.norm.isf(self._tail))
+        return _z_in_rounds(self._tail) if self.in_rounds else normal_point(self._tail)
 
     @property
     def _z_within(self) -> float:
@@ -145,7 +146,7 @@ class Criterion:
         noisiest = np.clip(0.5, target - self.tolerance, target + self.tolerance)
         precision = size / (noisiest * (1 - noisiest)) * max(1e-9, 1 - sum(self.judge_errors or ())) ** 2
         squares = precision @ (rate - target) ** 2
-        return bool(stats.ncx2.sf(squares, len(repeated), precision.sum() * self.tolerance**2) < self._tail)
+        return bool(scipy.stats.ncx2.sf(squares, len(repeated), precision.sum() * self.tolerance**2) < self._tail)
 
 
 def _z_in_rounds(error: float) -> float:

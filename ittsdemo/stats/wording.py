@@ -6,7 +6,7 @@ Every array has a row for each descriptor and a column for each wording.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from ittsdemo.stats.intervals import CONFIDENCE
 
@@ -26,7 +26,7 @@ def spread_shares(rates: np.ndarray, sizes: np.ndarray) -> SpreadShares | None:
     by_row, by_column = rates.mean(axis=1, keepdims=True), rates.mean(axis=0, keepdims=True)
     squares = np.array([by_row.var(), by_column.var(), (rates - by_row - by_column).var()]) * rates.size
     freedom = np.array([rows - 1, columns - 1, (rows - 1) * (columns - 1)])
-    if squares.sum() <= 1e-12 + noise * stats.chi2.isf(0.001, freedom.sum()):
+    if squares.sum() <= 1e-12 + noise * special.chdtri(freedom.sum(), 0.001):
         return None
     true = np.maximum(0, squares - noise * freedom)
     return SpreadShares(*(true / true.sum()))
@@ -39,6 +39,6 @@ def turns_on_wording(rates: np.ndarray, sizes: np.ndarray, targets: np.ndarray, 
     """
     pooled = (rates * sizes).sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True)
     statistic = (sizes * (rates - pooled) ** 2 / np.maximum(1e-12, pooled * (1 - pooled))).sum(axis=1)
-    differ = stats.chi2.sf(statistic, rates.shape[1] - 1) < (1 - CONFIDENCE) / max(1, len(rates))
+    differ = special.chdtrc(rates.shape[1] - 1, statistic) < (1 - CONFIDENCE) / max(1, len(rates))
     sides = np.sign(rates - targets) * (np.abs(rates - targets) > tolerance)
     return differ & (np.ptp(sides, axis=1) > 0)
