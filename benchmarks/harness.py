@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,12 @@ import pandas as pd
 from gradio_client import Client
 
 MODEL, VISITORS = "kokoro-prompted", 20
+AUDITED = "Good day."
+SHORT = "Mind the very last step."
+LONG = (
+    "When the rain had stopped, we carried the boxes down to the harbour and waited for the ferry. It came an hour "
+    "late, full of cyclists and crates of apples, and by the time we reached the island the only shop had closed."
+)
 UNSEEN = list(pd.read_csv(Path(__file__).parent / "data" / "unstated.csv").description)
 
 
@@ -32,22 +38,23 @@ def nothing_cached() -> Iterator[Path]:
         yield Path(scratch)
 
 
-def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    began = time.perf_counter()
-    work(*arguments, **options)
-    return round(time.perf_counter() - began, 2)
-
-
-def command(*arguments: Any, given: str = "") -> float:
-    line = [sys.executable, "-m", "ittsdemo", *map(str, arguments)]
-    return timed(subprocess.run, line, input=given.encode(), check=True, capture_output=True)
-
-
-def prompt_list(folder: Path, rows: int, **same_in_every_row: str) -> Path:
-    descriptions = [f"{UNSEEN[row % len(UNSEEN)]} Take {row}." for row in range(rows)]
-    table = pd.DataFrame({"description": descriptions, "stratum": np.arange(rows) % 8, **same_in_every_row})
-    table.to_csv(path := folder / f"list-{rows}.csv", index=False)
+def prompt_list(folder: Path, rows: int, text: str | Sequence[str] | None = None, word: str = "Take") -> Path:
+    """No two rows have the same description, and neither do lists with another `word`."""
+    descriptions = [f"{UNSEEN[row % len(UNSEEN)]} {word} {row}." for row in range(rows)]
+    table = pd.DataFrame({"description": descriptions, "stratum": np.arange(rows) % 8})
+    (table if text is None else table.assign(text=text)).to_csv(path := folder / f"{word}-{rows}.csv", index=False)
     return path
+
+
+def job_list(folder: Path, jobs: int) -> Path:
+    """A list with descriptors, for an audit that runs until each is decided."""
+    table = pd.DataFrame({"description": UNSEEN[:jobs], "descriptor": range(jobs), "text": AUDITED})
+    table.to_csv(path := folder / f"jobs-{jobs}.csv", index=False)
+    return path
+
+
+def new_words(number: int) -> str:
+    return f"{('Take', 'Find', 'Bring', 'Check')[number % 4]} box {number + 1} today."
 
 
 class Server(NamedTuple):
@@ -84,7 +91,7 @@ class Heard(NamedTuple):
 def listen(client: Client, number: int, text: str = "") -> Heard:
     """Each number has its own description and seed and, unless `text` is given, words never spoken before."""
     description = UNSEEN[7 * number % len(UNSEEN)]
-    text = text or f"{('Take', 'Find', 'Bring', 'Check')[number % 4]} box {number + 1} today."
+    text = text or new_words(number)
     began = time.perf_counter()
     pair, _ = client.predict(description=description, text=text, seed=number, api_name="/listen")
     if (pair["description"], pair["result"]["seed"]) != (description, number):

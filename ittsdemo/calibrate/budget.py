@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 DEFAULT_CLIPS, FEWEST_CLIPS, MOST_CLIPS = 2000, 500, 1_000_000
+_FEWEST_TRANSCRIPTS = 3
 
 
 class Budget(NamedTuple):
@@ -15,3 +16,8 @@ class Budget(NamedTuple):
     @property
     def quality_clips(self) -> int:
         return self.share(60, most=150)
+
+    @property
+    def transcripts(self) -> int:
+        """How many of the built-in ones a model with a fixed set of voices says."""
+        return max(_FEWEST_TRANSCRIPTS, self.share(_FEWEST_TRANSCRIPTS))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import cycle
 from typing import Any, NamedTuple
 
 from ittsdemo.prompts.benchmark import benchmark, transcripts
@@ -67,6 +68,13 @@ def _unseen_descriptors() -> list[Prompt]:
         if derive(word) % 3 == 0 and word.lower() not in in_dev
         for frame in shuffled(frames, word)
     )
+
+
+def fewer_transcripts(dev: DevSet, count: int) -> dict[str, str]:
+    """Replacements for all built-in transcripts but the `count` that dev uses most. A list's own words stay."""
+    uses = Counter(prompt.text for prompt in dev.prompts)
+    ordered = sorted(transcripts(), key=lambda text: -uses[text])
+    return dict(zip(ordered[count:], cycle(ordered[:count])))
 
 
 def breadth_to_fit(size: int, dev: DevSet) -> list[Prompt]:

@@ -10,7 +10,7 @@ from ittsdemo.calibrate.anchor_states import anchor_states
 from ittsdemo.calibrate.baselines import anchor_count_table, fit_eraser, tune_leace
 from ittsdemo.calibrate.budget import Budget
 from ittsdemo.calibrate.conclusion import conclusion
-from ittsdemo.calibrate.dev_set import DevSet, breadth_to_fit
+from ittsdemo.calibrate.dev_set import DevSet, breadth_to_fit, fewer_transcripts
 from ittsdemo.calibrate.ends import End, find_ends
 from ittsdemo.calibrate.grid import axis_through, grid_search, paper_search
 from ittsdemo.calibrate.per_prompt import fit_adaptive
@@ -149,7 +149,10 @@ def fit_calibration(
     base = direction_only(renderer.model, recipe.command, anchors).replace(
         status="uncalibrated", alpha=None, gate=recipe.gate.lexicon, gate_words=recipe.gate.words, **fields
     )
-    trials = Trials(renderer, base, dev.prompts, dev.weights, quality, recipe.seed, progress, recipe.budget)
+    # With a fixed set of voices, draws share their clips, so the time goes by the number of transcripts.
+    shares_clips = renderer.model.card.clips_a_transcript and recipe.search == "quick"
+    replaced = fewer_transcripts(dev, recipe.budget.transcripts) if shares_clips else {}
+    trials = Trials(renderer, base, dev.prompts, dev.weights, quality, recipe.seed, progress, recipe.budget, replaced)
     fitting = _Fitting(trials, dev, recipe, anchors)
     if base.directions and set(recipe.settings) != {"rewrite"}:
         fitting.search()

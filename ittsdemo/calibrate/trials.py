@@ -118,10 +118,11 @@ class Trials:
         seed: int = 0,
         progress: Progress = silent,
         budget: Budget = _USUAL_BUDGET,
+        replaced_texts: Mapping[str, str] = {},
     ) -> None:
         self.renderer, self.base, self.weights, self.target = renderer, base, weights, base.target
         self.prompts, self.seed = stratified(prompts), seed
-        self._quality, self._progress = quality, progress
+        self._quality, self._progress, self._replaced_texts = quality, progress, replaced_texts
         self.outcomes: dict[Point, Outcome] = {}
         self.probes: list[tuple[float, Outcome]] = []  # Steps along the axis, tried on prompts other than dev's.
         self.labels: list[Label] = []
@@ -165,7 +166,7 @@ class Trials:
 
     def pooled(self, prompts: Sequence[Prompt]) -> Iterator[Mapping[str, np.ndarray]]:
         for chunk in in_chunks(prompts, 100, "Encoding dev prompts", self._progress):
-            for steered in self.renderer.specs([ClipRequest(*prompt[:2], 0, ORIGINAL) for prompt in chunk]):
+            for steered in self.renderer.specs([self._request((prompt, 0), ORIGINAL) for prompt in chunk]):
                 yield steered.spec.conditioning.pooled
 
     def measure(self, point: Point, labels: int, start: int = 0) -> Outcome:
@@ -219,7 +220,7 @@ class Trials:
             return 0
         draws = self._quality_draws()
         sides = [side for setting in settings for _, side in setting.sides()]
-        firsts = self.renderer.specs([ClipRequest(*draws[-1][0][:2], draws[-1][1], side) for side in sides])
+        firsts = self.renderer.specs([self._request(draws[-1], side) for side in sides])
         return len(draws) * sum(_key(each.spec) not in self._asked for each in firsts)
 
     def _quality_draws(self) -> list[Draw]:
@@ -234,13 +235,17 @@ class Trials:
         )
         return np.nan_to_num(np.array([clip.scores for _, _, clip in clips], float), nan=1)
 
+    def _request(self, draw: Draw, setting: Setting) -> ClipRequest:
+        prompt, seed = draw
+        return ClipRequest(prompt.description, self._replaced_texts.get(prompt.text, prompt.text), seed, setting)
+
     def clips(
         self, setting: Setting, draws: Sequence[Draw], stage: str, scorers: Sequence[Scorer] = ()
     ) -> Iterator[tuple[Draw, SteeredSpec, Clip]]:
         done = 0
         for chunk in in_chunks(draws, PASS):
             self._progress(stage, done, len(draws))
-            specs = self.renderer.specs([ClipRequest(*prompt[:2], seed, setting) for prompt, seed in chunk])
+            specs = self.renderer.specs([self._request(draw, setting) for draw in chunk])
             clips = self.renderer.render([steered.spec for steered in specs], scorers)
             for each in zip(chunk, specs, clips, strict=True):
                 done += 1

@@ -17,12 +17,14 @@ _REFUSED = (401, 403, 404)
 
 def fetch(repo: str, revision: str | None, files: Sequence[str], progress: Progress = silent) -> Path:
     """The folder that holds the repository's `files`. With a commit hash, those on disk need no network."""
-    from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
+    from huggingface_hub import constants, try_to_load_from_cache
     from huggingface_hub.file_download import repo_folder_name
 
     found = [try_to_load_from_cache(repo, name, revision=revision) for name in files]
     if revision and all(isinstance(path, str) for path in found):
         return Path(str(found[0])).parents[files[0].count("/")]
+    from huggingface_hub import snapshot_download  # This import is slow, and files on disk do without it.
+
     blobs = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repo, repo_type="model"), "blobs")
     pool = ThreadPoolExecutor(1)
     download = pool.submit(snapshot_download, repo, revision=revision, allow_patterns=list(files))

@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,11 @@ from ittsdemo.runtime.seeds import uniform
 
 HEAD = PRECOMPUTED / "kokoro-prompted" / "head.safetensors"
 SPEEDS = (0.85, 1.0, 1.15)
+
+
+@lru_cache(maxsize=1024)  # An audit draws with each seed once a setting.
+def _noise(seed: int, choices: int) -> tuple[float, np.ndarray]:
+    return uniform(seed, "sex"), np.random.default_rng(seed).gumbel(size=choices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +39,9 @@ class Head:
     def draw(self, state: np.ndarray, seed: int) -> tuple[str, float]:
         """Each choice has its own noise, so steering changes the voice only as far as it must."""
         logits = self.weight @ state + self.bias
-        female = uniform(seed, "sex") < (1 + math.tanh(logits[0] / 2)) / 2  # The logistic function.
-        noisy = logits[1:] + np.random.default_rng(seed).gumbel(size=len(logits) - 1)
+        for_sex, for_the_rest = _noise(seed, len(logits) - 1)
+        female = for_sex < (1 + math.tanh(logits[0] / 2)) / 2  # The logistic function.
+        noisy = logits[1:] + for_the_rest
         voice = np.where(self._female == female, noisy[: len(self.voices)], -np.inf).argmax()
         return self.voices[voice], SPEEDS[noisy[len(self.voices) :].argmax()]
 
