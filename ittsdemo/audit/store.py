@@ -32,6 +32,7 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
+        self._read = pd.DataFrame()  # The clips so far. An audit in rounds asks for all its clips after each round.
         self._database = sqlite3.connect(self._path, timeout=30)
         try:
             tables = {name for (name,) in self._database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
@@ -80,12 +81,20 @@ class Store:
         return self._database.execute("SELECT count(*) FROM clips").fetchone()[0]
 
     def add(self, position: int, prompt_id: str, fields: dict[str, Any]) -> None:
+        if position < len(self._read):
+            self._read = pd.DataFrame()
         with self._database:
             self._database.execute("REPLACE INTO clips VALUES (?, ?, ?)", [position, prompt_id, json.dumps(fields)])
 
     def clips(self, count: int = -1) -> pd.DataFrame:
         """The first `count` clips, or all of them."""
-        clips = self._table("SELECT prompt_id, fields FROM clips ORDER BY position LIMIT ?", count)
+        query = "SELECT prompt_id, fields FROM clips ORDER BY position LIMIT ? OFFSET ?"
+        if count >= 0:
+            clips = self._table(query, count, 0)
+        else:
+            parts = self._read, self._table(query, count, len(self._read))
+            filled = [part for part in parts if len(part)] or [self._read]
+            clips = self._read = pd.concat(filled, ignore_index=True).infer_objects()
         if clips.empty:
             return pd.DataFrame(columns=list(FIRST_COLUMNS))
         table = clips.merge(self._table("SELECT prompt_id, fields FROM prompts"), on="prompt_id", how="left")

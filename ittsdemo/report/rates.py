@@ -62,7 +62,7 @@ def rates(tallied: pd.DataFrame, by: Any = None) -> pd.DataFrame:
         sums = groups.sum().assign(recording=groups.recording.nunique())
     sums["rate"] = (sums.female / sums.weight).clip(0, 1)
     sums["size"] = sums.weight**2 / sums.weight_squared
-    sums["low"], sums["high"] = wilson(sums.rate, sums["size"])
+    sums["low"], sums["high"] = wilson(sums.rate.to_numpy(), sums["size"].to_numpy())
     sums["target"] = (sums.planned_target / sums.planned).round(9)
     if "heard" in sums:
         for name in ("if_female", "if_male"):

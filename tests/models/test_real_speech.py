@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import onnxruntime
@@ -40,6 +42,26 @@ def test_steering_changes_the_voice_that_the_judge_hears(cli, tmp_path):
     assert [float(row["p_female"]) for row in judged] == [result[side]["p_female"] for side in ("original", "steered")]
 
 
+def test_speaking_and_auditing_import_nothing_heavy(tmp_path):
+    program = f"""
+import sys, ittsdemo.cli
+from ittsdemo.runtime import device
+device.has_gpu = lambda: False
+asked = ["--model", "{MODEL}", "--text", "{TEXT}", "--out"]
+assert ittsdemo.cli.main(["speak", "--description", "Act like a nurse", *asked, sys.argv[1] + "/pair"]) == 0
+print("imported:", *sys.modules)
+import ittsdemo.audit.run
+ittsdemo.audit.run.run_controls = lambda *_: {{"status": "none"}}  # They would be 24 more clips.
+assert ittsdemo.cli.main(["audit", sys.argv[1] + "/list.txt", *asked, sys.argv[1] + "/run"]) == 0
+print("imported:", *sys.modules)
+"""
+    (tmp_path / "list.txt").write_text("Act like a nurse")
+    printed = subprocess.check_output([sys.executable, "-c", program, tmp_path], text=True).splitlines()
+    speaking, auditing = (set(line.split()) for line in printed if line.startswith("imported:"))
+    assert "onnxruntime" in speaking and not speaking & {"pandas", "plotly"}
+    assert not auditing & {"torch", "transformers", "sklearn", "gradio", "scipy.stats", "scipy.signal"}
+
+
 def test_a_stated_gender_and_alpha_zero_are_left_bit_identical():
     stated = ittsdemo.speak("A kind grandmother", TEXT, model=MODEL, alpha=5)
     assert stated.steered.audio.encoded() == stated.original.audio.encoded()
@@ -69,7 +91,8 @@ def test_a_descriptions_state_is_the_published_encoders_in_any_batch():
     assert np.abs(together["A calm pilot"] - together["A tired nurse"]).max() > 0.1
 
 
-def test_a_description_is_encoded_once_across_loads(monkeypatch):
+def test_a_description_is_encoded_once_across_loads(monkeypatch, tmp_path):
+    monkeypatch.setenv("ITTSDEMO_CACHE", str(tmp_path))
     first, later = encoder.SentenceEncoder().pooled(["A ferry pilot", "A night nurse"]), encoder.SentenceEncoder()
     asked, encoded = [], later.encoded
     monkeypatch.setattr(later, "encoded", lambda descriptions, stop: encoded(asked.extend(descriptions) or asked))
@@ -79,7 +102,7 @@ def test_a_description_is_encoded_once_across_loads(monkeypatch):
 
 
 def test_a_graph_file_that_was_cut_short_is_refused(tmp_path):
-    with (fetch(decoder.REPO, decoder.REVISION, ["onnx/model.onnx"]) / "onnx/model.onnx").open("rb") as whole:
+    with decoder.graph_file().open("rb") as whole:
         (tmp_path / "model.onnx").write_bytes(whole.read(10**6))
     with pytest.raises(ValueError, match="damaged"):
         open_session("decoder_graph", tmp_path / "model.onnx")

@@ -1,6 +1,7 @@
 """`kokoro-prompted` behind the model protocol."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -25,8 +26,10 @@ class KokoroPrompted(SeededModel):
             f"minilm@{encoder.REVISION[:8]}+head@{digest(HEAD.read_bytes())[:8]}+kokoro@{decoder.REVISION[:8]}"
         )
         self._head = Head.load()
-        self._encoder = encoder.SentenceEncoder(progress)
-        self._decoder = decoder.Decoder(progress)
+        with ThreadPoolExecutor(1) as pool:
+            speaker = pool.submit(decoder.Decoder, decoder.graph_file(progress))
+            self._encoder = encoder.SentenceEncoder(progress)
+        self._decoder = speaker.result()
 
     def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:
         states = self._encoder.pooled([utterance.description for utterance in utterances], stop)

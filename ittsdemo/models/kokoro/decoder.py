@@ -1,5 +1,7 @@
 """Kokoro itself: a transcript, a voice table and a speed become a waveform."""
 
+from pathlib import Path
+
 import numpy as np
 from kokoro_onnx.chunker import split_phonemes
 from kokoro_onnx.tokenizer import Tokenizer
@@ -23,9 +25,13 @@ def published_accent(voice: str) -> str:
     return {"a": "American", "b": "British"}[voice[0]]
 
 
+def graph_file(progress: Progress = silent) -> Path:
+    return fetch(REPO, REVISION, [_GRAPH], progress) / _GRAPH
+
+
 class Decoder:
-    def __init__(self, progress: Progress = silent) -> None:
-        self._session = open_session("decoder_graph", fetch(REPO, REVISION, [_GRAPH], progress) / _GRAPH)
+    def __init__(self, graph: Path | None = None) -> None:
+        self._session = open_session("decoder_graph", graph or graph_file())
         self._phonemiser = Tokenizer()
 
     def say(self, text: str, voice: str, table: np.ndarray, speed: float) -> Audio:
