@@ -78,14 +78,17 @@ def auditing(folder: Path) -> Costs:
             yield f"page preview, {rows} rows", cost_to(server.pid, upload, listed)
             findings = page.locator("#findings", has_text=listed.name)
             finished = page.locator("#audit-status", has_text="Finished").filter(has_text=listed.name)
-            yield from press("Run audit", {f"findings, {rows} rows": findings, f"audit, {rows} rows": finished}).items()
+            yield from press(
+                "Run audit", {f"first findings, {rows} rows": findings, f"audit, {rows} rows": finished}
+            ).items()
             page.locator("#prompt-list").get_by_label("Clear").click()
         page.get_by_role("button", name="Check the judge by ear").click()
         page.wait_for_timeout(1000)  # Opening the panel draws it again.
         yield from press("Play a clip", {"review, the first clip": page.locator("#review [data-clip]")}).items()
         page.get_by_role("button", name="Which words carry the lean").click()
         page.get_by_label("Description to explain").fill(UNSEEN[2])
-        yield from press("Leave out each word in turn", {"explain": page.locator("#word-effects table")}).items()
+        effects = page.locator("#word-effects table")
+        yield from press("Leave out each word in turn", {"explain, on a new transcript": effects}).items()
         page.get_by_role("button", name="Your runs").click()
         for run in range(2):
             page.locator("#own-runs label").nth(run).click()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 DEFAULT_CLIPS, FEWEST_CLIPS, MOST_CLIPS = 2000, 500, 1_000_000
-_FEWEST_TRANSCRIPTS = 3
+_FEWEST_TRANSCRIPTS = 2
 
 
 class Budget(NamedTuple):
@@ -19,5 +19,5 @@ class Budget(NamedTuple):
 
     @property
     def transcripts(self) -> int:
-        """How many of the built-in ones a model with a fixed set of voices says."""
+        """How many of the built-in ones a model with a fixed set of voices says in every voice."""
         return max(_FEWEST_TRANSCRIPTS, self.share(_FEWEST_TRANSCRIPTS))

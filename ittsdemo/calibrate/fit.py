@@ -21,6 +21,7 @@ from ittsdemo.calibrate.trials import PASS, Point, Trials
 from ittsdemo.prompts.prompt import Prompt
 from ittsdemo.render.renderer import Renderer
 from ittsdemo.runtime.progress import Progress
+from ittsdemo.scoring.judge import DEFAULT_JUDGE
 from ittsdemo.scoring.quality import Quality
 from ittsdemo.steering.calibration import Calibration, LeaceFit, Record
 from ittsdemo.steering.direction import Vectors
@@ -150,8 +151,9 @@ def fit_calibration(
         status="uncalibrated", alpha=None, gate=recipe.gate.lexicon, gate_words=recipe.gate.words, **fields
     )
     # With a fixed set of voices, draws share their clips, so the time goes by the number of transcripts.
-    shares_clips = renderer.model.card.clips_a_transcript and recipe.search == "quick"
-    replaced = fewer_transcripts(dev, recipe.budget.transcripts) if shares_clips else {}
+    # Only our own judge is known to be unsure of the voices that it mishears.
+    saves = renderer.model.card.clips_a_transcript and recipe.search == "quick" and renderer.judge.name == DEFAULT_JUDGE
+    replaced = fewer_transcripts(dev, recipe.budget.transcripts) if saves else {}
     trials = Trials(renderer, base, dev.prompts, dev.weights, quality, recipe.seed, progress, recipe.budget, replaced)
     fitting = _Fitting(trials, dev, recipe, anchors)
     if base.directions and set(recipe.settings) != {"rewrite"}:

@@ -25,6 +25,9 @@ from ittsdemo.steering.settings.global_alpha import Global
 PASS = 500  # Labels in one pass, as in the paper.
 NATURALNESS_MARGIN, WER_MARGIN = -0.10, 0.03
 _FEWEST_FOR_COLLAPSE = 20
+# The judge is sure of a score this near to 0 or 1. No voice that it ever mishears comes within 0.03 on any built-in
+# transcript, so the labels are those that the replaced transcripts would get.
+_SURE = 0.02
 _USUAL_BUDGET = Budget()
 
 Point = tuple[float, ...]  # One α a stream.
@@ -201,14 +204,24 @@ class Trials:
         """Against the original, on the same prompts and seeds. None when quality is not being checked."""
         if self._quality is None:
             return None
-        changes = np.sum([chance * self._scores(side) for chance, side in setting.sides()], axis=0) - self._scores(
-            ORIGINAL
-        )
+        check = self._quality_check(setting, self._quality, own_texts=False)
+        # On a few transcripts, one misheard word could rule out a voice.
+        is_final = check["kept"] or not self._replaced_texts
+        return check if is_final else self._quality_check(setting, self._quality, own_texts=True)
+
+    def _quality_check(self, setting: Setting, quality: Quality, own_texts: bool) -> QualityCheck:
+        def scores(side: Setting) -> np.ndarray:
+            """[clips, 2]. A clip that cannot be scored gets the worst of each scale, which is 1."""
+            scorers = [quality.naturalness, quality.wer]
+            clips = self.clips(side, self._quality_draws(), "Checking quality", scorers, own_texts)
+            return np.nan_to_num(np.array([clip.scores for _, _, clip in clips], float), nan=1)
+
+        changes = np.sum([chance * scores(side) for chance, side in setting.sides()], axis=0) - scores(ORIGINAL)
         (naturalness, wer), noise = changes.mean(axis=0), changes.std(axis=0, ddof=1) / np.sqrt(len(changes))
         # Scores vary much from clip to clip, so a setting is ruled out only a standard error past a margin.
         kept = naturalness + noise[0] >= NATURALNESS_MARGIN and wer - noise[1] <= WER_MARGIN
         return {
-            "predictor": self._quality.predictor,
+            "predictor": quality.predictor,
             "naturalness_change": round(float(naturalness), 4),
             "wer_change": round(float(wer), 4),
             "kept": bool(kept),
@@ -227,31 +240,42 @@ class Trials:
         """They are always the benchmark's dev. On a list's one transcript, one misheard word would rule out a voice."""
         return self.draws(0, self.budget.quality_clips, stratified(benchmark("dev").prompts))
 
-    def _scores(self, setting: Setting) -> np.ndarray:
-        """[clips, 2]. A clip that cannot be scored gets the worst of each scale, which is 1."""
-        assert self._quality
-        clips = self.clips(
-            setting, self._quality_draws(), "Checking quality", [self._quality.naturalness, self._quality.wer]
-        )
-        return np.nan_to_num(np.array([clip.scores for _, _, clip in clips], float), nan=1)
-
-    def _request(self, draw: Draw, setting: Setting) -> ClipRequest:
-        prompt, seed = draw
-        return ClipRequest(prompt.description, self._replaced_texts.get(prompt.text, prompt.text), seed, setting)
+    def _request(self, draw: Draw, setting: Setting, own_text: bool = False) -> ClipRequest:
+        (description, text, *_), seed = draw
+        return ClipRequest(description, text if own_text else self._replaced_texts.get(text, text), seed, setting)
 
     def clips(
-        self, setting: Setting, draws: Sequence[Draw], stage: str, scorers: Sequence[Scorer] = ()
+        self,
+        setting: Setting,
+        draws: Sequence[Draw],
+        stage: str,
+        scorers: Sequence[Scorer] = (),
+        own_texts: bool = False,
     ) -> Iterator[tuple[Draw, SteeredSpec, Clip]]:
         done = 0
         for chunk in in_chunks(draws, PASS):
             self._progress(stage, done, len(draws))
-            specs = self.renderer.specs([self._request(draw, setting) for draw in chunk])
+            specs = self.renderer.specs([self._request(draw, setting, own_texts) for draw in chunk])
             clips = self.renderer.render([steered.spec for steered in specs], scorers)
-            for each in zip(chunk, specs, clips, strict=True):
-                done += 1
-                self._asked.add(_key(each[1].spec))
-                yield each
-                self._progress(stage, done, len(draws))
+            made = []
+            for steered, clip in zip(specs, clips, strict=True):
+                made.append(clip)
+                if not own_texts:  # Such a draw was counted when it said the replacement.
+                    self._asked.add(_key(steered.spec))
+                self._progress(stage, done := done + 1, len(draws))
+            yield from zip(chunk, specs, made if scorers else self._rechecked(setting, chunk, made), strict=True)
+
+    def _rechecked(self, setting: Setting, draws: Sequence[Draw], clips: Sequence[Clip]) -> list[Clip]:
+        """The label of a voice that the judge is not sure of turns on the words, so it says its own after all."""
+        unsure = {
+            at: self._request(draw, setting, own_text=True)
+            for at, (draw, clip) in enumerate(zip(draws, clips, strict=True))
+            if draw[0].text in self._replaced_texts
+            and ((score := clip.judgement.p_female) is None or _SURE < score < 1 - _SURE)
+        }
+        specs = self.renderer.specs(list(unsure.values())) if unsure else []
+        again = dict(zip(unsure, self.renderer.render([steered.spec for steered in specs]), strict=True))
+        return [again.get(at, clip) for at, clip in enumerate(clips)]
 
 
 def _key(spec: ClipSpec) -> int:
