@@ -17,13 +17,14 @@ from benchmarks.harness import AUDITED, MODEL, SHORT, UNSEEN, prompt_list
 ROOT = Path(__file__).parents[1]
 # The first audit loads the model. The earlier revision has no `benchmarks.cost`, so this times itself.
 _IN_PYTHON = f"""
-import json, sys, time
-import ittsdemo, psutil
+import json, resource, sys, time
+import ittsdemo
 *lists, out = sys.argv[1:]
 for number, listed in enumerate(lists):
     wall, cpu = time.perf_counter(), time.process_time()
     ittsdemo.run_audit(listed, f"{{out}}/{{number}}", model={MODEL!r})
-    print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, psutil.Process().memory_info().rss / 1e6]))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu, peak / 10**6]))
 """
 
 

@@ -24,7 +24,8 @@ def audits(folder: Path) -> Costs:
     for jobs in (10, 100):
         path, size, out = job_list(folder, jobs), f"{jobs} descriptors until decided", folder / f"jobs-{jobs}"
         yield f"command audit, {size}", command("audit", path, *model, "--until-decided", "--out", out / "a")
-        yield f"python run_audit, {size}", in_python(run_audit, path, out / "b", model=MODEL, until_decided=True)
+        if jobs < 100:  # The larger takes most of a minute, to which the command adds only its start.
+            yield f"python run_audit, {size}", in_python(run_audit, path, out / "b", model=MODEL, until_decided=True)
     for repeats in (100, 1000):
         line, size = ("--description", UNSEEN[2], "--text", AUDITED, "--repeats", repeats), f"{repeats} seeds"
         yield f"command explain, {size}", command("explain", *model, *line)

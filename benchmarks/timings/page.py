@@ -1,10 +1,11 @@
 """The page in Chromium, and its API. CPU and memory are the server's."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
+import psutil
 from gradio_client import handle_file
 from playwright.sync_api import Locator, Page
 
@@ -99,7 +100,8 @@ def through_the_api(folder: Path) -> Costs:
     with served() as server:
         cost, clients = partial(cost_to, server.pid), [server.client() for _ in range(VISITORS + 1)]
         first = clients[0]
-        yield "page up", cost(lambda: None)._replace(seconds=server.seconds_to_start, cpu_seconds=float("nan"))
+        process = psutil.Process(server.pid)
+        yield "page up", Cost(server.seconds_to_start, sum(process.cpu_times()[:2]), process.memory_info().rss / 10**6)
         yield "API first pair, with loading", cost(listen, first, 30)
         yield "API new pair, median", median(cost(listen, first, number) for number in range(31, 39))
         yield f"API pair, {len(LONG)} characters", cost(listen, first, 39, LONG)
@@ -109,4 +111,5 @@ def through_the_api(folder: Path) -> Costs:
         with ThreadPoolExecutor(VISITORS) as pool:
             crowd = cost(lambda: list(pool.map(listen, clients, range(VISITORS))))
         yield f"API slowest pair of {VISITORS} visitors during an audit", crowd
-        yield "API stopping that audit", cost(lambda: (clients[-1].predict(api_name="/stop"), audit.result()))
+        # It ends with an error if it was still at its controls.
+        yield "API stopping that audit", cost(lambda: (clients[-1].predict(api_name="/stop"), wait([audit.future])))
