@@ -1,13 +1,13 @@
 """`kokoro-prompted` behind the model protocol."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from joblib import cpu_count
 
 from ittsdemo.models.kokoro import STREAM, decoder, encoder
 from ittsdemo.models.kokoro.head import HEAD, Head
+from ittsdemo.models.kokoro.session import CORES
 from ittsdemo.models.protocol import ClipSpec, Conditioning, Identity, ModelCard, SeededModel, Stream, Utterance
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.progress import NEVER, Progress, StopToken
@@ -18,15 +18,17 @@ _ONE_TOKEN = np.ones(1, bool)
 
 class KokoroPrompted(SeededModel):
     precision = "float32"
+    concurrency = CORES
 
-    def __init__(self, card: ModelCard, speaker: Future[decoder.Decoder], progress: Progress) -> None:
+    def __init__(self, card: ModelCard, progress: Progress) -> None:
         self.card = card
         self.revision = (
             f"minilm@{encoder.REVISION[:8]}+head@{digest(HEAD.read_bytes())[:8]}+kokoro@{decoder.REVISION[:8]}"
         )
-        self.concurrency = min(cpu_count(), 8)  # joblib's count respects a container's quota.
         self._head = Head.load()
-        self._encoder = encoder.SentenceEncoder(progress)
+        with ThreadPoolExecutor(1) as pool:
+            speaker = pool.submit(decoder.Decoder, decoder.graph_file(progress))
+            self._encoder = encoder.SentenceEncoder(progress)
         self._decoder = speaker.result()
 
     def encode(self, utterances: Sequence[Utterance], stop: StopToken = NEVER) -> list[Conditioning]:

@@ -6,7 +6,7 @@ import numpy as np
 from kokoro_onnx.chunker import split_phonemes
 from kokoro_onnx.tokenizer import Tokenizer
 
-from ittsdemo.models.kokoro.graph import open_session
+from ittsdemo.models.kokoro.session import open_session
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.hub import fetch
 from ittsdemo.runtime.progress import Progress, silent
@@ -31,7 +31,7 @@ def graph_file(progress: Progress = silent) -> Path:
 
 class Decoder:
     def __init__(self, graph: Path | None = None) -> None:
-        self._session = open_session(graph or graph_file())
+        self._session = open_session("decoder_graph", graph or graph_file())
         self._phonemiser = Tokenizer()
 
     def say(self, text: str, voice: str, table: np.ndarray, speed: float) -> Audio:
