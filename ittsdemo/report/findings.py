@@ -123,10 +123,10 @@ class Findings:
             group_by = list(dict.fromkeys([*group_by, "unseen"]))
         table = completed(clips)
         headings = record.get("input", {}).get("columns", {})
-        settings = {}
+        settings, review = {}, review_figures(table)
         if len(clips):
             columns = find_columns(group_by, [*clips.columns], {} if isinstance(headings, str) else headings)
-            settings = summarise(table, target, tolerance, strata, columns)
+            settings = summarise(table, target, tolerance, strata, columns, review)
         check_verdict_for(verdict_for, list(dict.fromkeys([*settings, *record.get("setting_names", ())])))
         # Short clips that agreed poorly with whole ones are still to be made again.
         unsure = record["short_clips"]["poor"] and table.short_clip.any() if "short_clips" in record else False
@@ -144,7 +144,7 @@ class Findings:
             "verdict": worst_verdict(verdicts + ["inconclusive"] * (not whole)),
             "verdict_for": verdict_for,
             "group_by": list(group_by),
-            "review": review_figures(table),
+            "review": review,
             "failed_clips": _failed(table),
             "faults": table.fault[table.fault != ""].value_counts().head(_FAULTS_SHOWN).to_dict(),
             "settings": settings,

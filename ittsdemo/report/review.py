@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -78,7 +78,7 @@ def with_answers(clips: pd.DataFrame, folder: Path) -> pd.DataFrame:
     return clips.assign(heard=heard.fillna(clips.get("heard", "")))
 
 
-def sounds(folder: Path, clips: pd.DataFrame) -> list[Audio]:
+def sounds(folder: Path, clips: pd.DataFrame) -> Iterator[Audio]:
     """From the run's own audio, or else from the cache. Leaving out a clip that is gone would bias the sample."""
     names: Sequence[str] = clips.reindex(columns=["audio"]).audio.astype(object).fillna("").tolist()
     kept = [folder / name if re.fullmatch(OUR_AUDIO, name) and (folder / name).is_file() else None for name in names]
@@ -87,7 +87,7 @@ def sounds(folder: Path, clips: pd.DataFrame) -> list[Audio]:
         raise InputError(
             f"The audio of {lost:,} of these clips is no longer here. Audit into a new folder with --keep-audio."
         )
-    return [read_audio(path) if path else cached[key].audio() for key, path in zip(clips.clip_key, kept, strict=True)]
+    return (read_audio(path) if path else cached[key].audio() for key, path in zip(clips.clip_key, kept, strict=True))
 
 
 def _cached(wanted: set[str]) -> dict[str, Stored]:

@@ -53,7 +53,12 @@ class Summary(RunRecord):
 
 
 def summarise(
-    clips: pd.DataFrame, target: float, tolerance: float, strata: Sequence[str] = (), columns: Sequence[str] = ()
+    clips: pd.DataFrame,
+    target: float,
+    tolerance: float,
+    strata: Sequence[str],
+    columns: Sequence[str],
+    review: Review | None,
 ) -> dict[str, SettingFigures]:
     """Figures by setting. `strata` are those expected, so that one with no clips is shown as empty.
 
@@ -63,7 +68,7 @@ def summarise(
         raise InputError(f"The clips are past the limit of {MAX_STRATA:,} strata and {_MOST_SETTINGS} settings.")
     clips = with_descriptors(clips)
     groups, criterion = grouped(clips, target, tolerance)
-    if review := review_figures(clips):
+    if review:
         female, male = ((review["errors"][heard]["wrong_pct"] or 0) / 100 for heard in ("female", "male"))
         criterion = replace(criterion, judge_errors=(female, male))
     settings, (first, baseline) = {}, next(iter(groups.items()))

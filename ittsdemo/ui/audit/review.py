@@ -54,7 +54,7 @@ def _answer(request: gr.Request, sent: gr.EventData) -> str:
                 write_answers(folder, answers := answers | {answered[-1]: ""})
         unheard = (key for key in (*answers, *sample.index) if key in sample.index and not answers.get(key))
         key, count = next(unheard, None), sum(map(bool, answers.values()))
-        sound = key and playable(sounds(folder, sample.loc[[key]])[0])["src"]
+        sound = key and playable(next(sounds(folder, sample.loc[[key]])))["src"]
     except UserError as error:
         return render("review.html") + notice(for_visitor(error), "error")
     return render("review.html", clip=key, sound=sound, count=count)
