@@ -36,7 +36,7 @@ def compared(checkpoint: Checkpoint, clips: int, batch_sizes: list[int]) -> dict
     our_pair = timed(f"our pair, {listening.precision}", partial(ours, listening), PAIR, runs=3)
     our_audit = timed(f"our audit, {model.precision}", partial(ours, model), audit)
     return {
-        "pair_speedup": round(min(pairs.values()) / our_pair, 2),
+        "pair_speedup": {name: round(seconds / our_pair, 2) for name, seconds in pairs.items()},
         "audit_speedup": round(min(audits.values()) / our_audit, 2),
         "stock_at_its_best": f"{best}, batch {min(audits, key=audits.__getitem__)}",
     }

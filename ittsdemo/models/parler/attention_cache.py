@@ -1,9 +1,12 @@
 """What the rows of a batch attend to: their descriptions, and their own past."""
 
+import math
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+
+from ittsdemo.models.parler.attention import KeysAndValues, additive
 
 _GROWTH = 128  # The cache grows by this many columns, since room for the longest possible clip would take gigabytes.
 ALIGNMENT = 16  # A GPU's quickest matrix products need lengths that are multiples of this.
@@ -25,19 +28,14 @@ class Regrouping(NamedTuple):
         return cls(holes, movers, [moved.get(place, place) for place in range(count)])
 
 
-def additive(visible: Tensor, like: Tensor) -> Tensor:
-    """A mask that is added to attention's scores."""
-    return like.new_zeros(visible.shape).masked_fill_(~visible, -torch.inf)
-
-
 class AttentionCache:
     """Transcripts are right-aligned, so all rows write the same column."""
 
-    def __init__(self, described: list[Tensor], description_mask: Tensor, padding: Tensor) -> None:
-        self.described = described  # By layer: [2, rows, heads, tokens, head width], keys and values.
+    def __init__(self, described: list[KeysAndValues], description_mask: Tensor, padding: Tensor) -> None:
+        self.described = described  # By layer.
         self.description_mask = description_mask  # [rows, 1, 1, tokens], added to the scores.
         self.padding = padding  # [rows]: the columns before each row's transcript.
-        self.past = [each[..., :0, :] for each in described]  # By layer: [2, rows, heads, columns, head width]
+        self.past = [each.with_room(0, 0) for each in described]
         # The next column to write is a tensor, because a CUDA graph cannot update a Python number.
         self.column = padding.new_zeros(())
         self.window = 0  # How many columns attention reads.
@@ -46,18 +44,16 @@ class AttentionCache:
     def __len__(self) -> int:
         return len(self.padding)
 
-    def reserve(self, columns: int) -> bool:
-        """Makes room for as many more. True if the tensors moved."""
+    def reserve(self, columns: int, most_after: int = _GROWTH) -> bool:
+        """Makes room for as many more, after which at most `most_after` will follow. True if the tensors moved."""
         used, self._reserved = self._reserved, self._reserved + columns
-        must_grow = self._reserved > self.past[0].shape[3]
+        must_grow = self._reserved > self.past[0].keys.shape[2]
         if must_grow:
-            room = (self._reserved + _GROWTH) // ALIGNMENT * ALIGNMENT
+            room = math.ceil((self._reserved + min(_GROWTH, most_after)) / ALIGNMENT) * ALIGNMENT
             for at, past in enumerate(self.past):
-                # New room is filled with zeros, since a stray NaN would get through the mask.
-                self.past[at] = past.new_zeros((*past.shape[:3], room, past.shape[4]))
-                self.past[at][..., :used, :] = past[..., :used, :]
+                self.past[at] = past.with_room(room, used)
         # A captured step has fixed shapes, so it reads all the room and masks what is still empty.
-        self.window = self.past[0].shape[3] if self.column.is_cuda else self._reserved
+        self.window = self.past[0].keys.shape[2] if self.column.is_cuda else self._reserved
         return must_grow
 
     def advance(self, columns: int) -> "Columns":
@@ -73,8 +69,7 @@ class AttentionCache:
         holes, movers, staying = (torch.tensor(each, dtype=torch.long, device=self.column.device) for each in change)
         for layers in (self.past, self.described):
             for at, both in enumerate(layers):
-                both.index_copy_(1, holes, both[:, movers])
-                layers[at] = both[:, : len(staying)]
+                layers[at] = KeysAndValues(*(each.index_copy_(0, holes, each[movers])[: len(staying)] for each in both))
         self.description_mask, self.padding = self.description_mask[staying], self.padding[staying]
 
 
@@ -87,15 +82,10 @@ class Columns(NamedTuple):
     mask: Tensor
 
     def attend_to_past(self, layer: int, query_key_value: Tensor) -> Tensor:
-        past = self.cache.past[layer].index_copy_(3, self.new, query_key_value[1:])
-        return _attend(query_key_value[0], past[..., : self.cache.window, :], self.mask)
+        past = self.cache.past[layer]
+        for kept, new in zip(past, query_key_value[1:].to(past.keys.dtype), strict=True):
+            kept.index_copy_(2, self.new, new)
+        return past.attend(query_key_value[0], self.mask)
 
     def attend_to_description(self, layer: int, query: Tensor) -> Tensor:
-        return _attend(query[0], self.cache.described[layer], self.cache.description_mask)
-
-
-def _attend(query: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
-    """The fused attention kernels are made for many queries, and take longer than this for a single one."""
-    keys, values = keys_and_values
-    mixed = torch.add(mask, query @ keys.mT, alpha=query.shape[-1] ** -0.5).softmax(dim=-1) @ values
-    return mixed.transpose(1, 2).flatten(2)
+        return self.cache.described[layer].attend(query[0], self.cache.description_mask)

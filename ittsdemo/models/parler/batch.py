@@ -54,13 +54,15 @@ class Batch:
             noise=logits.new_empty((count, burst, codebooks, vocabulary)),
         )
         self._sampler = SeededSampler(config, [row.seed for row in rows], device) if config.do_sample else None
+        self._steps_left = self._state.tokens.shape[2]
         self._draw()
         self._choose(logits)
 
     def prepare_burst(self) -> bool:
         """True if any tensor moved."""
         self._draw()
-        return self._cache.reserve(self._burst)
+        self._steps_left -= self._burst
+        return self._cache.reserve(self._burst, max(0, self._steps_left))
 
     def take_finished(self) -> dict[int, Tensor]:
         """The clips whose last codebook has just had its last frame, by number.

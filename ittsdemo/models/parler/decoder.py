@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn.functional import layer_norm, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from ittsdemo.models.parler.attention_cache import ALIGNMENT, AttentionCache, Columns, additive
+from ittsdemo.models.parler.attention import KeysAndValues, additive
+from ittsdemo.models.parler.attention_cache import ALIGNMENT, AttentionCache, Columns
 from ittsdemo.models.parler.hardware import Hardware
 from ittsdemo.models.parler.linear import Dense
 
@@ -49,6 +50,7 @@ class Decoder:
     positions: Tensor
     attention_heads: int
     activation: Callable[[Tensor], Tensor]
+    cache_dtype: torch.dtype
 
     @staticmethod
     def implements(network: Any) -> bool:
@@ -93,6 +95,7 @@ class Decoder:
             table(positions.weights),
             network.decoder.config.num_attention_heads,
             activation,
+            hardware.dtype,
         )
 
     def converted(self, convert: Callable[[Any], Any]) -> "Decoder":
@@ -114,9 +117,9 @@ class Decoder:
         which, lengths = padding.new_tensor(rows), padding.new_tensor([len(each) for each in descriptions])
         described = []
         for layer in self.layers:
-            both = self._split(layer.cross_key_value(states), 2)[:, which].contiguous()
+            both = self._split(layer.cross_key_value(states), 2)[:, which]
             both[1] += self._split(layer.cross_key_value(offsets[:, None]), 2)[1]
-            described.append(both)
+            described.append(KeysAndValues(*both.to(self.cache_dtype)).with_room(states.shape[1], states.shape[1]))
         visible = torch.arange(states.shape[1], device=states.device) < lengths[which, None]
         return AttentionCache(described, additive(visible[:, None, None], states), padding)
 

@@ -21,7 +21,7 @@ from ittsdemo.runtime.progress import NEVER, StopToken
 _MINI_WIDTH = 1024
 _COLUMNS_OF_A_LONG_CLIP = 1400  # The longest transcript takes about 15 s.
 _COLUMNS_OF_WORDS = 200  # For a long description and transcript, and the cache's room to grow.
-_MOST_ROWS = {"cpu": 48, "cuda": 512}  # More would gain little.
+_MOST_ROWS = {"cpu": 32, "cuda": 512}  # More would gain little, and a run that is stopped would lose more.
 
 
 def implements(network: Any) -> bool:
@@ -52,7 +52,7 @@ class Fast:
     @property
     def batch_size(self) -> int:
         """Twice as many as can run at once, so that there are clips to refill the room with."""
-        return min(2 * self._room(_COLUMNS_OF_A_LONG_CLIP), _MOST_ROWS[self.hardware.device])
+        return 2 * self._room(_COLUMNS_OF_A_LONG_CLIP)
 
     def _room(self, columns: int) -> int:
         """How many clips run at once. More are faster, but their attention caches take gigabytes."""
@@ -61,7 +61,8 @@ class Fast:
             memory = torch.cuda.get_device_properties(0).total_memory / 2
         else:
             memory = 6.7e9 if words.shape[1] <= _MINI_WIDTH else 2.6e9  # Both then fit in 16 GB with their weights.
-        return max(1, int(memory / (columns * 2 * len(self.decoder.layers) * words.shape[1] * words.element_size())))
+        row_bytes = columns * 2 * len(self.decoder.layers) * words.shape[1] * self.decoder.cache_dtype.itemsize
+        return max(1, min(_MOST_ROWS[self.hardware.device], int(memory / row_bytes)))
 
     def for_listening(self) -> "Fast":
         return self.quantised if self.hardware.int8_allowed else self

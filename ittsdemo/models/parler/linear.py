@@ -43,7 +43,7 @@ class Dense(torch.nn.Module):
         super().__init__()
         self._dtype = weight.dtype
         self._packed = weight.is_cpu and private_kernel_works(_packed_product, weight.dtype)
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 16) if self._packed else weight
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 32) if self._packed else weight
 
     def forward(self, states: Tensor) -> Tensor:
         inputs = states.to(self._dtype)
