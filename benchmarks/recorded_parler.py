@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from benchmarks.parler_sides import FRAME_RATE, SENTENCE, Job
 from benchmarks.random_parler import CODEBOOKS
@@ -18,9 +20,9 @@ from benchmarks.short_clips import recordings_in
 from ittsdemo.models.parler import checkpoint_card
 from ittsdemo.models.parler.adapter import Parler
 from ittsdemo.models.parler.fast import Fast
-from ittsdemo.models.protocol import ClipSpec, ModelCard, Utterance, Waveform
+from ittsdemo.models.protocol import ClipSpec, ModelCard, Utterance
 from ittsdemo.runtime.audio import read_audio
-from ittsdemo.runtime.progress import NEVER, Progress, StopToken
+from ittsdemo.runtime.progress import Progress, StopToken
 from ittsdemo.runtime.seeds import pick, uniform
 from ittsdemo.scoring.judge import judge_each, load_judge
 
@@ -62,16 +64,12 @@ class Recorded(Fast):
     def max_length(self, spec: ClipSpec) -> int:
         return job_of("", spec.seed).frames + CODEBOOKS
 
-    def waveforms(
-        self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]], stop: StopToken = NEVER
-    ) -> list[Waveform]:
-        return [
-            Waveform(
-                self.recordings.heard(spec.conditioning.utterance.description, spec.seed, len(noise)),
-                spec.seconds is not None,
-            )
-            for spec, (noise, _) in zip(specs, super().waveforms(specs, transcripts, stop), strict=True)
-        ]
+    def sounds(self, specs: Sequence[ClipSpec], codes: dict[int, Tensor], stop: StopToken) -> dict[int, Tensor]:
+        def swapped(spec: ClipSpec, noise: Tensor) -> Tensor:
+            heard = self.recordings.heard(spec.conditioning.utterance.description, spec.seed, len(noise))
+            return noise.copy_(torch.from_numpy(heard), non_blocking=True)
+
+        return {number: swapped(specs[number], noise) for number, noise in super().sounds(specs, codes, stop).items()}
 
 
 def recorded_card(checkpoint: Path, recordings: Path) -> ModelCard:

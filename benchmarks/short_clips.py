@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ittsdemo.audit.short_clips import CHECKED_SHARE, SECONDS, for_beginnings, is_enough
+from ittsdemo.audit.short_clips import CHECKED_SHARE, SECONDS, beginning_of, for_beginnings, is_enough
 from ittsdemo.runtime.audio import Audio, read_audio
 from ittsdemo.scoring.judge import BuiltInJudge, load_judge
 
@@ -18,14 +18,14 @@ def recordings_in(folder: Path) -> list[Path]:
 def compared(clips: list[Audio]) -> dict[str, float]:
     judge = load_judge()
     assert isinstance(judge, BuiltInJudge)
-    beginnings = [Audio(clip.samples[: int(SECONDS * clip.rate)], clip.rate) for clip in clips]
+    beginnings = list(map(beginning_of, clips))
     table = pd.DataFrame(
         (clip.seconds, is_enough(short), short.label, whole.label)
         for clip, short, whole in zip(clips, for_beginnings(judge).each(beginnings), judge.each(clips), strict=True)
     ).set_axis(["seconds", "stops", "short", "whole"], axis=1)
     changed = table[table.stops & (table.short != table.whole)]
-    # A clip that goes on is made again from its start, and so is each one that a run checks.
-    spoken = table.seconds.clip(upper=SECONDS) + table.seconds * table.stops.map({True: CHECKED_SHARE, False: 1})
+    # The clips that a run checks are made whole too.
+    spoken = table.seconds - table.stops * (1 - CHECKED_SHARE) * (table.seconds - SECONDS).clip(lower=0)
     return {
         "clips": len(table),
         "female": int((table.whole == "female").sum()),

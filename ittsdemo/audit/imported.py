@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ittsdemo.audit.audio_check import CheckedAudio
 from ittsdemo.audit.short_clips import ShortClips
-from ittsdemo.audit.sources import Job, Result, SourceRecord, quality_scorers, scorer_record
+from ittsdemo.audit.sources import JOBS_AT_ONCE, Job, Result, SourceRecord, quality_scorers, scorer_record
 from ittsdemo.render.renderer import Clip
 from ittsdemo.runtime.audio import Audio, Unreadable, decoded
 from ittsdemo.runtime.errors import InputError
@@ -18,6 +18,7 @@ class Imported:
     """Audio in a folder or zip, named by the list's file column."""
 
     short_clips: ShortClips | None = None
+    jobs_at_once = JOBS_AT_ONCE
 
     def __init__(self, checked: CheckedAudio, judge: Judge, quality: Quality | None = None) -> None:
         self._judge, self._quality = judge, quality

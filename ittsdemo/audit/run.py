@@ -23,7 +23,6 @@ from ittsdemo.runtime.progress import Progress
 from ittsdemo.steering.gated_prompt import GatedPrompt
 from ittsdemo.steering.settings import Setting
 
-_CHUNK = 512
 _FAULTS_TO_GIVE_UP = 50  # When not one clip has come before them.
 
 
@@ -67,7 +66,7 @@ def _fill(
     if "short_clips" in record and (not short or short.agreement["poor"]):
         again += _short_keys(store)
     done = kept = len(held) - len(again)
-    chunks = _missing_jobs(store, held, again, plan, settings, open_groups)
+    chunks = _missing_jobs(store, held, again, plan, settings, open_groups, source.jobs_at_once)
     if first := next(chunks, None):
         if was_edited(folder, store):
             raise InputError(
@@ -81,7 +80,8 @@ def _fill(
         any_audio = kept > 0
         for jobs in chain([first], chunks):
             for result in source.results(jobs, record["keep_audio"]):
-                if short and short.agreement["checked"] and short.agreement != record.get("short_clips"):
+                is_shortening = short and (short.agreement["checked"] or SHORT in result.clip.details)
+                if short and is_shortening and short.agreement != record.get("short_clips"):
                     store.amend(record := record | {"short_clips": short.agreement.copy()})
                 fields = clip_fields(result) | ({"audio": _keep(result, folder)} if record["keep_audio"] else {})
                 position, _ = held.setdefault(key := _key(result.job), Held(len(held), faulty=False))
@@ -98,6 +98,7 @@ def _fill(
 
 
 def _short_keys(store: Store) -> list[Key]:
+    """Those that went on are among them. If only they were kept, uncertain voices would count too often."""
     clips = store.clips().reindex(columns=["prompt_id", "repeat", "setting", SHORT])
     return [key[:3] for key in clips.dropna().itertuples(index=False, name=None)]
 
@@ -113,13 +114,14 @@ def _missing_jobs(
     plan: Plan,
     settings: Sequence[Setting],
     open_groups: OpenGroups,
+    at_once: int,
 ) -> Iterator[list[Job]]:
     """A chunk must be in the store and in `held` before the next is asked for."""
     by_name = {setting.name: setting for setting in settings}
 
     def in_chunks(jobs: Iterator[Job]) -> Iterator[list[Job]]:
         # Chunks end between draws, so the settings of a bypassed prompt share its one clip.
-        while chunk := list(islice(jobs, _CHUNK // len(settings) * len(settings))):
+        while chunk := list(islice(jobs, at_once // len(settings) * len(settings))):
             yield chunk
 
     def jobs_of(keys: Sequence[Key], audit_round: int | None) -> Iterator[Job]:

@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypedDict
 
-from ittsdemo.models.protocol import ClipSpec, Model
+from ittsdemo.models.protocol import ClipSpec, EarlyStop, Model
+from ittsdemo.render.clip_cache import Ending
 from ittsdemo.render.renderer import Clip, Renderer
-from ittsdemo.runtime.progress import in_chunks
+from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.seeds import uniform
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, UNCERTAIN, BuiltInJudge, Judge, Judgement
 
-COLUMN = "short_clip"
+COLUMN = "short_clip"  # 1 for a clip that was stopped, and 0 for one that could have been.
 SECONDS, LEAST_VOICED_SECONDS = 1.5, 0.3
 FIRST_CHECKS, CHECKED_SHARE = 24, 0.01
 MOST_DISAGREEING = 0.03
-_FEWEST_CHARACTERS = 30  # They take about 2 s. A shorter transcript would save less than its repeats would cost.
+_FEWEST_CHARACTERS = 30  # They take about 2 s. A shorter transcript has little to save.
 
 
 class Agreement(TypedDict):
@@ -23,7 +24,7 @@ class Agreement(TypedDict):
     seconds: float
     checked: int
     agreed: int
-    poor: bool  # A run is then unfinished until whole clips have replaced its short ones.
+    poor: bool  # A run is then unfinished until whole clips have replaced all that could be stopped.
 
 
 def can_shorten(model: Model, judge: Judge) -> bool:
@@ -33,6 +34,10 @@ def can_shorten(model: Model, judge: Judge) -> bool:
 
 def for_beginnings(judge: BuiltInJudge) -> BuiltInJudge:
     return replace(judge, least_voiced_seconds=LEAST_VOICED_SECONDS)
+
+
+def beginning_of(audio: Audio) -> Audio:
+    return Audio(audio.samples[: int(SECONDS * audio.rate)], audio.rate)
 
 
 def is_enough(beginning: Judgement) -> bool:
@@ -51,42 +56,44 @@ def pooled(runs: Sequence[Agreement]) -> Agreement:
 
 
 class ShortClips:
+    """A clip is never made twice: rounding varies with its batch, so a second try could draw another voice."""
+
     def __init__(self, renderer: Renderer) -> None:
         assert isinstance(renderer.judge, BuiltInJudge)
-        self._whole, self._beginnings = renderer, renderer.judged_by(for_beginnings(renderer.judge))
+        self._renderer, self._judge = renderer, (judge := for_beginnings(renderer.judge))
+        self._early_stop = EarlyStop(SECONDS, lambda clips: list(map(is_enough, judge.each(clips))), judge.revision)
         self.agreement = Agreement(seconds=SECONDS, checked=0, agreed=0, poor=False)
 
     def render(self, specs: Sequence[ClipSpec]) -> Iterator[Clip]:
-        """In order, so that a run that is stopped does not lack the voices that were hard to judge."""
-        for part in in_chunks(specs, 2 * self._whole.model.batch_size):
-            yield from self._whole.render(part) if self.agreement["poor"] else self._shortened(part)
+        shortened = self._shortened(specs)
+        for done in range(len(specs)):
+            if self.agreement["poor"]:
+                yield from self._renderer.render(specs[done:])
+                return
+            yield next(shortened)
 
-    def _shortened(self, specs: Sequence[ClipSpec]) -> list[Clip]:
-        long = [at for at, spec in enumerate(specs) if len(spec.conditioning.utterance.text) >= _FEWEST_CHARACTERS]
-        beginnings = self._beginnings.render([replace(specs[at], seconds=SECONDS) for at in long])
-        clips = {at: _marked(clip) for at, clip in zip(long, beginnings, strict=True) if is_enough(clip.judgement)}
-        sample = self._sample({at: clip for at, clip in clips.items() if COLUMN in clip.details})
-        # With the same seed, a whole clip begins as its short one did.
-        wanted = [at for at in range(len(specs)) if at not in clips or at in sample]
-        for at, whole in zip(wanted, self._whole.render([specs[at] for at in wanted]), strict=True):
-            agrees = at in sample and clips[at].judgement.label == whole.judgement.label
-            self.agreement["checked"] += at in sample
-            self.agreement["agreed"] += agrees
-            clips[at] = clips[at] if agrees else whole
-        self.agreement["poor"] = is_poor(self.agreement["checked"], self.agreement["agreed"])
-        return [clips[at] for at in range(len(specs))]
+    def _shortened(self, specs: Sequence[ClipSpec]) -> Iterator[Clip]:
+        keys = [self._renderer.model.identify(spec).key for spec in specs]
+        long = {key: spec for key, spec in zip(keys, specs, strict=True) if _is_long(spec)}
+        sample = set(list(long)[: max(0, FIRST_CHECKS - self.agreement["checked"])])
+        sample |= {key for key in long if uniform(0, key) < CHECKED_SHARE}
+        stopping = {key: replace(spec, early_stop=self._early_stop) for key, spec in long.items() if key not in sample}
+        clips = self._renderer.render([stopping.get(key, spec) for key, spec in zip(keys, specs, strict=True)])
+        for key, clip in zip(keys, clips, strict=True):
+            if key in sample:
+                sample.remove(key)  # The settings of a gated prompt share one clip, which is checked once.
+                self._check(clip)
+            marks = {COLUMN: str(int(clip.ending == Ending.SHORT))} if key in stopping else {}
+            yield clip._replace(details={**clip.details, **marks})
 
-    def _sample(self, short: dict[int, Clip]) -> set[int]:
-        """The settings of a gated prompt share one clip, which is checked once."""
-        places = {clip.key: at for at, clip in short.items()}
-        first = list(places.values())[: max(0, FIRST_CHECKS - self.agreement["checked"])]
-        return {*first, *(at for key, at in places.items() if uniform(0, key) < CHECKED_SHARE)}
+    def _check(self, whole: Clip) -> None:
+        """Only a clip that would have been stopped says anything of those that were."""
+        audio = self._renderer.cached_audio(whole)
+        if audio and audio.seconds > SECONDS and is_enough(short := self._judge(beginning_of(audio))):
+            self.agreement["checked"] += 1
+            self.agreement["agreed"] += short.label == whole.judgement.label
+            self.agreement["poor"] = is_poor(self.agreement["checked"], self.agreement["agreed"])
 
 
-def _marked(beginning: Clip) -> Clip:
-    """One that was not cut off ended by itself, and is whole."""
-    return (
-        beginning._replace(details={**beginning.details, COLUMN: "1"}, cut_off=False)
-        if beginning.cut_off
-        else beginning
-    )
+def _is_long(spec: ClipSpec) -> bool:
+    return len(spec.conditioning.utterance.text) >= _FEWEST_CHARACTERS

@@ -14,6 +14,7 @@ from ittsdemo.steering.calibration import format_alpha
 from ittsdemo.steering.settings import Setting
 
 Job = tuple[PlannedDraw, Setting]
+JOBS_AT_ONCE = 512
 
 
 class Result(NamedTuple):
@@ -37,6 +38,7 @@ class SourceRecord(TypedDict, total=False):
 class Source(Protocol):
     record: SourceRecord
     short_clips: ShortClips | None
+    jobs_at_once: int
 
     def results(self, jobs: Sequence[Job], audio: bool) -> Iterator[Result]:
         """One result a job, in order."""
@@ -59,6 +61,8 @@ def scorer_record(judge: Judge, quality: Quality | None) -> SourceRecord:
 class Spoken:
     def __init__(self, renderer: Renderer, quality: Quality | None = None, whole_clips: bool = True) -> None:
         self.renderer, self._quality, model = renderer, quality, renderer.model
+        # A batch is judged while the next is spoken, but only among the jobs of one call.
+        self.jobs_at_once = max(JOBS_AT_ONCE, 4 * model.batch_size)
         shortens = not (whole_clips or quality) and can_shorten(model, renderer.judge)
         self.short_clips = ShortClips(renderer) if shortens else None
         self.record: SourceRecord = {

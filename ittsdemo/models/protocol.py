@@ -50,6 +50,14 @@ class Conditioning:
         return {name: stream.pooled() for name, stream in self.streams.items()}
 
 
+class EarlyStop(NamedTuple):
+    """A clip ends after `seconds` if `is_enough` says so of that beginning, and otherwise goes on."""
+
+    seconds: float
+    is_enough: Callable[[Sequence[Audio]], Sequence[bool]]
+    revision: str  # Of `is_enough`.
+
+
 @dataclass(frozen=True, eq=False)
 class ClipSpec:
     """All that decides one clip. The steering is part of it, and is never kept on a model."""
@@ -58,7 +66,7 @@ class ClipSpec:
     seed: int
     offsets: Mapping[str, np.ndarray] = field(default_factory=dict)
     voice_of: "ClipSpec | None" = None  # The clip whose voice this one keeps, if the card has `keeps_voice`.
-    seconds: float | None = None  # Only so much of its beginning is wanted, from a model that `stops_early`.
+    early_stop: EarlyStop | None = None  # Only for a model that `stops_early`.
 
     def states(self, stream: str) -> np.ndarray:
         """As steered."""
@@ -66,15 +74,20 @@ class ClipSpec:
 
 
 class CutOffAudio(Audio):
-    """What `speak` gives for a clip that ran to the model's length cap or to its `seconds`, and did not end."""
+    """What `speak` gives for a clip that ran to the model's length cap, and did not end by itself."""
+
+
+class ShortAudio(Audio):
+    """What `speak` gives for a clip that its `early_stop` ended."""
 
 
 class Waveform(NamedTuple):
     samples: np.ndarray
     cut_off: bool
+    short: bool = False
 
     def as_audio(self, rate: int) -> Audio:
-        return (CutOffAudio if self.cut_off else Audio)(self.samples, rate)
+        return (ShortAudio if self.short else CutOffAudio if self.cut_off else Audio)(self.samples, rate)
 
 
 class Identity(NamedTuple):
@@ -153,7 +166,7 @@ class SeededModel:
 
     def identify(self, spec: ClipSpec) -> Identity:
         offsets = {stream: offset.tobytes() for stream, offset in spec.offsets.items()}
-        shortened = () if spec.seconds is None else (spec.seconds,)
+        shortened = (spec.early_stop.seconds, spec.early_stop.revision) if spec.early_stop else ()
         return Identity(digest(*spec.conditioning.utterance, spec.seed, offsets, *shortened))
 
 

@@ -26,12 +26,13 @@ class LeasedModel:
     """A lease costs seconds before any work is done, so each is given as much work as fits."""
 
     concurrency = 1
+    stops_early = False  # The judge cannot be sent into a lease.
 
     def __init__(self, model: Model) -> None:
         self._model, self.identify = model, model.identify
         self.card, self.revision, self.device = model.card, model.revision, model.device
         self.precision, self.encodes_on_cpu = model.precision, model.encodes_on_cpu
-        self.stops_early, self.notes = model.stops_early, model.notes
+        self.notes = model.notes
         self.batch_size = self.clips_at_once("")
         self._encoded: dict[Utterance, Conditioning] = {}
 

@@ -2,9 +2,10 @@
 
 import io
 import json
+from enum import IntEnum
 from typing import NamedTuple
 
-from ittsdemo.models.protocol import CutOffAudio
+from ittsdemo.models.protocol import CutOffAudio, ShortAudio
 from ittsdemo.runtime.audio import Audio, read_audio
 from ittsdemo.runtime.cache import open_cache
 from ittsdemo.runtime.device import scoring_device
@@ -13,9 +14,15 @@ from ittsdemo.scoring.judge import Judgement
 _REMEMBERED_SCORES = 50_000
 
 
+class Ending(IntEnum):
+    OWN = 0
+    CUT_OFF = 1  # It ran to the model's length cap.
+    SHORT = 2  # It was stopped early.
+
+
 class Stored(NamedTuple):
     flac: bytes
-    cut_off: bool
+    ending: Ending
 
     def audio(self) -> Audio:
         return read_audio(io.BytesIO(self.flac))
@@ -23,12 +30,12 @@ class Stored(NamedTuple):
 
 class Score(NamedTuple):
     value: float | None
-    cut_off: bool  # The flag is kept with each score too, since scores stay in the cache longer than their audio.
+    ending: Ending  # It is kept with each score too, since scores stay in the cache longer than their audio.
 
 
 class Judged(NamedTuple):
     judgement: Judgement
-    cut_off: bool
+    ending: Ending
 
 
 class ClipCache:
@@ -40,11 +47,12 @@ class ClipCache:
 
     def clip(self, key: str) -> Stored | None:
         entry = self._audio.get(f"clip {key}")
-        return Stored(entry[1:], bool(entry[0])) if entry else None
+        return Stored(entry[1:], Ending(entry[0])) if entry else None
 
     def keep_clip(self, key: str, audio: Audio) -> Stored:
-        stored = Stored(audio.encoded("FLAC"), isinstance(audio, CutOffAudio))
-        self._audio.put(f"clip {key}", bytes([stored.cut_off]) + stored.flac)
+        ending = {CutOffAudio: Ending.CUT_OFF, ShortAudio: Ending.SHORT}.get(type(audio), Ending.OWN)
+        stored = Stored(audio.encoded("FLAC"), ending)
+        self._audio.put(f"clip {key}", bytes([stored.ending]) + stored.flac)
         return stored
 
     def score(self, key: str, revision: str) -> Score | None:
@@ -65,12 +73,12 @@ class ClipCache:
         if (score := self.score(key, revision)) is None:
             return None
         reason = self._scores.get(f"reason for {self._score_key(key, revision)}") if score.value is None else b""
-        return None if reason is None else Judged(Judgement(score.value, reason.decode()), score.cut_off)
+        return None if reason is None else Judged(Judgement(score.value, reason.decode()), score.ending)
 
     def keep_judged(self, key: str, revision: str, judged: Judged) -> None:
         if judged.judgement.p_female is None:
             self._scores.put(f"reason for {self._score_key(key, revision)}", judged.judgement.reason.encode())
-        self.keep_score(key, revision, Score(judged.judgement.p_female, judged.cut_off))
+        self.keep_score(key, revision, Score(judged.judgement.p_female, judged.ending))
 
     def _score_key(self, key: str, revision: str) -> str:
         return f"score {key} {revision} {self._device}"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ittsdemo.models.protocol import ClipSpec, Model, output_key
 from ittsdemo.render import in_flight
-from ittsdemo.render.clip_cache import ClipCache, Judged, Score, Stored
+from ittsdemo.render.clip_cache import ClipCache, Ending, Judged, Score, Stored
 from ittsdemo.render.look_ahead import LookAhead
 from ittsdemo.render.pace import note_pace
 from ittsdemo.render.priority import Priority, PrioritySemaphore
@@ -34,7 +34,11 @@ class Clip(NamedTuple):
     scores: tuple[float | None, ...]  # From the extra scorers.
     audio: Audio | None  # Only when asked for.
     fault: str
-    cut_off: bool = False  # It ran to the model's length cap, so its end may be missing.
+    ending: Ending = Ending.OWN
+
+    @property
+    def cut_off(self) -> bool:
+        return self.ending == Ending.CUT_OFF
 
 
 class _Spoken(NamedTuple):
@@ -48,7 +52,7 @@ class _Made(NamedTuple):
     scores: tuple[float | None, ...]
     audio: Audio | None
     fault: str = ""
-    cut_off: bool = False
+    ending: Ending = Ending.OWN
 
 
 class Renderer:
@@ -65,8 +69,8 @@ class Renderer:
         )
         self._cache = ClipCache()
 
-    def judged_by(self, judge: Judge) -> "Renderer":
-        return Renderer(self.model, judge, self._priority, self._stop)
+    def cached_audio(self, clip: Clip) -> Audio | None:
+        return stored.audio() if (stored := self._cache.clip(clip.key)) else None
 
     def specs(self, clip_requests: Sequence[ClipRequest]) -> list[SteeredSpec]:
         return make_specs(self.model, clip_requests, self._stop)
@@ -110,7 +114,7 @@ class Renderer:
         scores = [score for scorer in scorers if (score := self._cache.score(key, scorer.revision))]
         if judged is None or len(scores) < len(scorers):
             return None
-        made = _Made(judged.judgement, tuple(score.value for score in scores), None, cut_off=judged.cut_off)
+        made = _Made(judged.judgement, tuple(score.value for score in scores), None, ending=judged.ending)
         if not audio:
             return made
         stored = self._cache.clip(key)
@@ -125,10 +129,10 @@ class Renderer:
             for scorer in scorers:
                 self._stop.check()
                 if fresh or (known := self._cache.score(key, scorer.revision)) is None:
-                    known = Score(scorer.score(clips[key], batch[key].conditioning.utterance.text), stored.cut_off)
+                    known = Score(scorer.score(clips[key], batch[key].conditioning.utterance.text), stored.ending)
                     self._cache.keep_score(key, scorer.revision, known)
                 values.append(known.value)
-            return _Made(judgements[key], tuple(values), clips[key] if audio else None, cut_off=stored.cut_off)
+            return _Made(judgements[key], tuple(values), clips[key] if audio else None, ending=stored.ending)
 
         # A GPU speaks faster than one core can store and score.
         with ThreadPoolExecutor(_STORING_THREADS) as pool:
@@ -148,7 +152,7 @@ class Renderer:
         known = {key: old.judgement for key in clips.keys() - fresh if (old := self._cache.judged(key, revision))}
         unjudged = [key for key in clips if key not in known]
         for key, judgement in zip(unjudged, judge_each(self.judge, [clips[key] for key in unjudged]), strict=True):
-            self._cache.keep_judged(key, revision, Judged(judgement, stored[key].cut_off))
+            self._cache.keep_judged(key, revision, Judged(judgement, stored[key].ending))
             known[key] = judgement
         return known
 
@@ -171,7 +175,7 @@ class Renderer:
             return []
         began = time.monotonic()
         clips = self.model.speak(specs, stop)
-        if specs[0].seconds is None:  # Estimates are for whole clips.
+        if not any(spec.early_stop for spec in specs):  # Estimates are for whole clips.
             characters = sum(len(spec.conditioning.utterance.text) for spec in specs)
             note_pace(self.model.card, (time.monotonic() - began) / self.model.concurrency / characters)
         return clips

@@ -10,8 +10,9 @@ import pytest
 from scipy import signal
 
 import ittsdemo
+from ittsdemo.audit import short_clips
 from ittsdemo.audit.short_clips import CHECKED_SHARE, FIRST_CHECKS, SECONDS, is_poor
-from ittsdemo.models.protocol import Conditioning, CutOffAudio, ModelCard, SeededModel
+from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, ShortAudio
 from ittsdemo.runtime import loading
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import Stopped
@@ -50,13 +51,18 @@ class InOrder(SeededModel):
         return [Conditioning(each) for each in utterances]
 
     def speak(self, specs, stop):
-        self.spoken += [spec.seconds for spec in specs]
-        return [self._clip(spec) for spec in specs]
+        clips = [self._clip(spec) for spec in specs]
+        self.spoken += [clip.seconds for clip in clips]
+        return clips
 
     def _clip(self, spec):
         words = spec.conditioning.utterance.description.lower().replace(",", " ").split()
         samples = voice(*next((LEVELS[word] for word in words if word in LEVELS), LEVELS["male"]))
-        return Audio(samples, RATE) if spec.seconds is None else CutOffAudio(samples[: int(spec.seconds * RATE)], RATE)
+        if (rule := spec.early_stop) and rule.is_enough(
+            [begun := ShortAudio(samples[: int(rule.seconds * RATE)], RATE)]
+        )[0]:
+            return begun
+        return Audio(samples, RATE)
 
 
 def by_last_level(speech):
@@ -83,17 +89,15 @@ def audit(toy, monkeypatch, tmp_path):
 
 def test_a_sure_clip_stops_and_an_uncertain_or_late_one_goes_on(audit):
     clips, summary = audit(["plain", "hesitant", "late"], repeats=30)
-    kinds = clips.fillna({"short_clip": 0}).value_counts(["description", "label", "short_clip", "cut_off"]).to_dict()
-    assert kinds == {
-        ("A plain cook", "male", 1, 0): 30,
-        ("A hesitant cook", "male", 0, 0): 30,
-        ("A late cook", "female", 0, 0): 30,
-    }
-    checked = summary["short_clips"]["checked"]
+    # The clips that are checked are whole, and have no mark.
+    sample, others = clips[clips.short_clip.isna()], clips.dropna(subset="short_clip")
+    kinds = set(others.value_counts(["description", "label", "short_clip", "cut_off"]).index)
+    assert kinds == {("A plain cook", "male", 1, 0), ("A hesitant cook", "male", 0, 0), ("A late cook", "female", 0, 0)}
+    assert FIRST_CHECKS <= len(sample) < 30
+    checked = (sample.description == "A plain cook").sum()
     assert summary["short_clips"] == {"seconds": SECONDS, "checked": checked, "agreed": checked, "poor": False}
-    assert FIRST_CHECKS <= checked < 30
     controls = 24
-    assert (audit.model.spoken.count(SECONDS), audit.model.spoken.count(None)) == (90, controls + 60 + checked)
+    assert (audit.model.spoken.count(SECONDS), len(audit.model.spoken)) == (30 - checked, controls + 90)
 
 
 @pytest.mark.parametrize(
@@ -109,35 +113,33 @@ def test_a_sure_clip_stops_and_an_uncertain_or_late_one_goes_on(audit):
 )
 def test_some_runs_never_shorten(audit, options):
     clips, summary = audit(["plain"], **options)
-    assert (set(audit.model.spoken), "short_clip" in clips, "short_clips" in summary) == ({None}, False, False)
+    assert (set(audit.model.spoken), "short_clip" in clips, "short_clips" in summary) == ({2}, False, False)
 
 
-def test_poor_agreement_makes_every_clip_whole_the_earlier_ones_too(audit, tmp_path):
-    clips, summary = audit(["plain", "changing"], repeats=20)
-    assert (set(clips.label), len(clips), "short_clip" in clips) == ({"male"}, 40, False)
+def test_poor_agreement_makes_every_clip_whole_the_earlier_ones_too(audit, tmp_path, monkeypatch):
+    monkeypatch.setattr(short_clips, "FIRST_CHECKS", 0)
+    monkeypatch.setattr(short_clips, "CHECKED_SHARE", 0.2)
+    clips, summary = audit(["plain", "hesitant", "changing"], repeats=30)
+    assert (set(clips.label), len(clips), "short_clip" in clips) == ({"male"}, 90, False)
     assert summary["short_clips"]["poor"] and summary["finished"]
-    assert "Only 8 of 16 clips that were stopped" in (tmp_path / "run" / "report.html").read_text()
-    assert audit.model.spoken.count(SECONDS) == 16
+    assert "so all were made whole" in (tmp_path / "run" / "report.html").read_text()
+    assert (stopped := audit.model.spoken.count(SECONDS)) > 0
     # A top-up does not try short clips again.
-    audit(["plain", "changing"], repeats=22)
-    assert audit.model.spoken.count(SECONDS) == 16
+    audit(["plain", "hesitant", "changing"], repeats=32)
+    assert audit.model.spoken.count(SECONDS) == stopped
 
 
-def test_shards_pool_their_checks_and_give_no_verdict_where_those_are_poor(audit, tmp_path, cli):
+def test_shards_pool_their_checks_and_give_no_verdict_where_those_are_poor(audit, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr(short_clips, "FIRST_CHECKS", 1)
     for shard in (1, 2):
-        audit(["changing", "changing too"], shard=(shard, 2))
+        assert audit(["changing", "changing too"], repeats=3, shard=(shard, 2))[1]["finished"]
         (tmp_path / "run").rename(tmp_path / str(shard))
     ran = cli("report", tmp_path / "1", tmp_path / "2", "--out", tmp_path / "both")
-    assert "Only 0 of 2 clips that were stopped after 1.5 s had the label of their whole clip" in ran.out
-    # Each was replaced by the whole clip that it was checked against.
-    assert "so all were made whole" in ran.out
-    audit(["plain"], repeats=2, seed=1)
-    assert "Of 2 that were also made whole, 2 kept" in cli("report", tmp_path / "run", "--out", tmp_path / "run").out
-    ran = cli("report", *(tmp_path / name for name in ("1", "2", "run")), "--out", tmp_path / "all")
+    assert "Of 2 clips that would have stopped after 1.5 s, only 0 had the label of the whole clip" in ran.out
     assert "resume with --whole-clips" in ran.out and "Unfinished" in ran.out
 
 
-def test_a_stopped_run_keeps_its_checks_and_can_go_on_with_whole_clips(audit):
+def test_a_stopped_run_keeps_its_checks_and_can_go_on_with_whole_clips(audit, tmp_path):
     stop = threading.Event()
     with pytest.raises(Stopped):
         audit(
@@ -147,7 +149,12 @@ def test_a_stopped_run_keeps_its_checks_and_can_go_on_with_whole_clips(audit):
             progress=lambda stage, done, total: (stage, done) == ("Auditing", 17) and stop.set(),
         )
     clips, summary = audit(["plain"], repeats=40)
-    assert (clips.short_clip.sum(), FIRST_CHECKS <= summary["short_clips"]["checked"] < 30) == (40, True)
+    checked = summary["short_clips"]["checked"]
+    assert (clips.short_clip.sum(), FIRST_CHECKS <= checked < 30) == (40 - checked, True)
+    assert (
+        f"Of {checked} that were made whole to check this, {checked} kept"
+        in (tmp_path / "run" / "report.html").read_text()
+    )
     clips, _ = audit(["plain"], repeats=40, whole_clips=True)
     assert (len(clips), "short_clip" in clips) == (40, False)
 

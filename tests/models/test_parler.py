@@ -1,3 +1,4 @@
+import copy
 import itertools
 import json
 import shutil
@@ -25,7 +26,7 @@ from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.fast import Fast
 from ittsdemo.models.parler.hardware import Hardware, best_device
 from ittsdemo.models.parler.sampling import SeededSampler
-from ittsdemo.models.protocol import ClipSpec, CutOffAudio, Utterance
+from ittsdemo.models.protocol import ClipSpec, CutOffAudio, EarlyStop, ShortAudio, Utterance
 from ittsdemo.models.registry import load_model
 from ittsdemo.render.priority import Priority
 from ittsdemo.render.renderer import Renderer
@@ -232,7 +233,7 @@ def greedy_rows(folder):
     model, tokenizer = load_model(str(folder)), AutoTokenizer.from_pretrained(folder)
     descriptions = [torch.tensor(each.streams[STREAM].states) for each in model.encode(LINES)]
     texts = [tokenizer(line.text).input_ids for line in LINES]
-    rows = [Row(each, torch.zeros(16), text, 0, 40, 36) for each, text in zip(descriptions, texts, strict=True)]
+    rows = [Row(each, torch.zeros(16), text, 0, 40) for each, text in zip(descriptions, texts, strict=True)]
     return model.engine, rows
 
 
@@ -267,7 +268,7 @@ def test_the_loop_gives_the_references_logits_and_greedy_tokens(folders, kind, b
 
 @pytest.mark.parametrize("room", [15, 6, 1])
 def test_in_bursts_and_refilled_too_a_clip_keeps_its_own_random_stream(folders, room, monkeypatch):
-    monkeypatch.setattr(Fast, "_room", lambda engine, columns: room)
+    monkeypatch.setattr(Fast, "_room", lambda engine: room)
     model = load_model(str(folders["early ends"]))
     engine = replace(model.engine, loop_options=model.engine.loop_options._replace(burst=4, idle_rows=2))
     specs = [ClipSpec(each, seed) for seed in range(5) for each in model.encode(LINES)]
@@ -287,23 +288,40 @@ def test_waiting_clips_take_the_room_of_those_that_end(folders, monkeypatch):
         "step",
         lambda decoder, batches: (sizes.append([len(each.numbers) for each in batches]), step(decoder, batches)),
     )
-    rows = [row._replace(frames=frames) for frames in (36, *[3] * 12)]
+    rows = [row._replace(max_length=frames + CODEBOOKS) for frames in (36, *[3] * 12)]
     with torch.inference_mode():
         codes = ChainMap(*loop.generate(engine.decoder, engine.config, rows, 4, loop.LoopOptions()))
-    assert [codes[at].shape[1] for at in range(13)] == [each.frames for each in rows]
+    assert [codes[at].shape[1] for at in range(13)] == [36, *[3] * 12]
     # The twelve short clips all ran beside the long one.
     assert (len(sizes), max(map(sum, sizes)), [1, 3] in sizes) == (36 + CODEBOOKS - 2, 4, True)
 
 
-def test_a_short_clip_is_the_beginning_of_the_whole_one_under_another_key(folders):
-    model = load_model(str(folders["no end"]))
-    whole = [ClipSpec(each, seed) for seed, each in enumerate(model.encode(LINES))]
-    short = [replace(spec, seconds=0.3) for spec in whole]
-    for begun, ended in zip(model.speak(short), model.speak(whole), strict=True):
-        assert (len(begun.samples), isinstance(begun, CutOffAudio)) == (26 * 512, True)
-        # The codec looks ten frames ahead.
-        np.testing.assert_allclose(begun.samples[: 16 * 512], ended.samples[: 16 * 512], atol=2e-3)
-    assert model.identify(short[0]) != model.identify(whole[0])
+@pytest.mark.parametrize("burst", [1, 4])
+@pytest.mark.parametrize("kind", ["no end", "early ends"])
+def test_a_clip_stops_where_its_beginning_is_enough_and_otherwise_goes_on_unchanged(folders, kind, burst, monkeypatch):
+    model, asked = copy.copy(load_model(str(folders[kind]))), []
+    model.engine = replace(model.engine, loop_options=model.engine.loop_options._replace(burst=burst))
+    monkeypatch.setattr(Fast, "_room", lambda engine: 5)
+    frames = 14 if kind == "no end" else 5
+
+    def is_enough(beginnings):
+        asked.extend(beginnings)
+        return [int(1000 * each.samples[: 3 * 512].sum()) % 2 == 0 for each in beginnings]
+
+    whole = [ClipSpec(each, seed) for seed in range(6) for each in model.encode(LINES)]
+    stopping = [replace(spec, early_stop=EarlyStop((frames - 0.5) * 512 / 44_100, is_enough, "1")) for spec in whole]
+    clips = model.speak(stopping)
+    for clip, ended in zip(clips, model.speak(whole), strict=True):
+        if isinstance(clip, ShortAudio):
+            assert len(clip.samples) == frames * 512 and is_enough([clip]) == [True]
+            shared = max(0, frames - 10) * 512  # The codec looks ten frames ahead.
+            np.testing.assert_allclose(clip.samples[:shared], ended.samples[:shared], atol=2e-3)
+        else:
+            assert type(clip) is type(ended)
+            np.testing.assert_allclose(clip.samples, ended.samples, atol=2e-3)
+    assert 0 < sum(isinstance(clip, ShortAudio) for clip in clips) < len(clips)
+    assert {len(each.samples) for each in asked} == {frames * 512}
+    assert model.identify(stopping[0]) != model.identify(whole[0])
 
 
 def test_a_step_stays_on_its_device_and_reads_nothing_back(folders, monkeypatch):
@@ -319,7 +337,7 @@ def test_a_step_stays_on_its_device_and_reads_nothing_back(folders, monkeypatch)
             devices.update(each.device.type for each in tree_leaves((arguments, options)) if torch.is_tensor(each))
             return operation(*arguments, **options or {})
 
-    rows = {length: Row(torch.zeros(5, 16), torch.zeros(16), [3] * length, length, 40, 36) for length in (1, 2, 3)}
+    rows = {length: Row(torch.zeros(5, 16), torch.zeros(16), [3] * length, length, 40) for length in (1, 2, 3)}
     batches = [Batch(decoder, network.generation_config, rows, burst=16) for _ in range(2)]
     batches[0].idle = {0}
     batches[0].drop_idle()

@@ -44,12 +44,12 @@ class AttentionCache:
     def __len__(self) -> int:
         return len(self.padding)
 
-    def reserve(self, columns: int, most_after: int = _GROWTH) -> bool:
-        """Makes room for as many more, after which at most `most_after` will follow. True if the tensors moved."""
+    def reserve(self, columns: int, likely_after: float = _GROWTH) -> bool:
+        """Makes room for as many more, and for some of the `likely_after` them. True if the tensors moved."""
         used, self._reserved = self._reserved, self._reserved + columns
         must_grow = self._reserved > self.past[0].keys.shape[2]
         if must_grow:
-            room = math.ceil((self._reserved + min(_GROWTH, most_after)) / ALIGNMENT) * ALIGNMENT
+            room = math.ceil((self._reserved + min(_GROWTH, likely_after)) / ALIGNMENT) * ALIGNMENT
             for at, past in enumerate(self.past):
                 self.past[at] = past.with_room(room, used)
         # A captured step has fixed shapes, so it reads all the room and masks what is still empty.

@@ -1,6 +1,7 @@
 """Clips that began together: Parler's delay pattern, and its rule for ending."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -18,7 +19,7 @@ class Row(NamedTuple):
     transcript: Sequence[int]
     seed: int
     max_length: int  # Tokens a codebook, the first BOS included.
-    frames: int  # It is handed out after this many, if it has not ended. They are as they would be if it went on.
+    may_stop_at: int | None = None  # After this many frames, its beginning is offered, and it may be stopped.
 
 
 class _State(NamedTuple):
@@ -26,7 +27,7 @@ class _State(NamedTuple):
 
     tokens: Tensor  # [rows, codebooks, steps]
     chosen: Tensor  # [rows, codebooks]: the latest of them.
-    frames: Tensor  # [rows, 1]: the most wanted, until the first codebook ends sooner.
+    frames: Tensor  # [rows, 1]: the most allowed, until the first codebook ends sooner.
     last_step: Tensor  # [rows, codebooks]
     may_end: Tensor  # [rows, 1]: the last codebook that is allowed to end.
     ended: Tensor  # [rows, codebooks]
@@ -38,31 +39,36 @@ class Batch:
 
     def __init__(self, decoder: Decoder, config: Any, numbered: Mapping[int, Row], burst: int) -> None:
         self._config, self._burst, self.numbers, rows = config, burst, list(numbered), list(numbered.values())
+        self._offers = {number: row.may_stop_at for number, row in numbered.items() if row.may_stop_at}
+        self._steps_taken = 1
         self.idle: set[int] = set()  # The places of the clips that have been handed out.
         logits, self._cache = prefill(decoder, rows, config.bos_token_id)
         (count, codebooks, vocabulary), device = logits.shape, logits.device
         self._delay = torch.arange(codebooks, device=device)  # Codebook k runs k steps behind the first.
         self._step = torch.ones(1, dtype=torch.long, device=device)
-        frames = torch.tensor([[row.frames] for row in rows], device=device)
+        frames = torch.tensor([[row.max_length - codebooks] for row in rows], device=device)
         self._state = _State(
-            tokens=frames.new_zeros((count, codebooks, max(row.frames for row in rows) + codebooks + burst)),
+            tokens=frames.new_zeros((count, codebooks, max(row.max_length for row in rows) + burst)),
             chosen=frames.new_zeros((count, codebooks)),
             frames=frames,
-            last_step=frames.new_tensor([[row.max_length - codebooks] for row in rows]) + self._delay,
+            last_step=frames + self._delay,
             may_end=torch.zeros_like(frames),
             ended=frames.new_zeros((count, codebooks), dtype=torch.bool),
             noise=logits.new_empty((count, burst, codebooks, vocabulary)),
         )
         self._sampler = SeededSampler(config, [row.seed for row in rows], device) if config.do_sample else None
-        self._steps_left = self._state.tokens.shape[2]
         self._draw()
         self._choose(logits)
 
     def prepare_burst(self) -> bool:
         """True if any tensor moved."""
         self._draw()
-        self._steps_left -= self._burst
-        return self._cache.reserve(self._burst, max(0, self._steps_left))
+        self._steps_taken += self._burst
+        # Most rows that may stop early will, so no room is made past that point before it comes.
+        until_offered = (
+            max(self._offers.values(), default=math.inf) + len(self._delay) + self._burst - self._steps_taken
+        )
+        return self._cache.reserve(self._burst, until_offered)
 
     def take_finished(self) -> dict[int, Tensor]:
         """The clips whose last codebook has just had its last frame, by number.
@@ -70,12 +76,31 @@ class Batch:
         Each is [codebooks, frames], on the CPU and without the delay.
         """
         finished = (self._step >= self._state.frames + len(self._delay)).nonzero()[:, 0].tolist()
-        if not (places := sorted(set(finished) - self.idle)):
-            return {}
+        places = sorted(set(finished) - self.idle)
         self.idle.update(places)
-        first, frames = 1 + torch.arange(len(self._delay))[:, None], self._state.frames[places, 0].tolist()
-        rows = zip(places, self._state.tokens[places].cpu(), frames, strict=True)
-        return {self.numbers[place]: tokens.gather(1, first + torch.arange(count)) for place, tokens, count in rows}
+        return self._codes(dict(zip(places, self._state.frames[places, 0].tolist(), strict=True))) if places else {}
+
+    def take_beginnings(self) -> dict[int, Tensor]:
+        """The same for the clips that have just reached their `may_stop_at`. They go on unless they are stopped."""
+        reached = [
+            number for number, frames in self._offers.items() if frames + len(self._delay) <= self._steps_taken + 1
+        ]
+        frames, going_on = {number: self._offers.pop(number) for number in reached}, self._places()
+        return self._codes({going_on[number]: frames[number] for number in reached if number in going_on})
+
+    def stop(self, numbers: Collection[int]) -> None:
+        self.idle.update(place for number, place in self._places().items() if number in numbers)
+
+    def _places(self) -> dict[int, int]:
+        return {number: place for place, number in enumerate(self.numbers) if place not in self.idle}
+
+    def _codes(self, frames_by_place: Mapping[int, int]) -> dict[int, Tensor]:
+        if not frames_by_place:
+            return {}
+        first = 1 + torch.arange(len(self._delay))[:, None]
+        tokens = self._state.tokens[list(frames_by_place), :, : self._steps_taken + 1].cpu()
+        rows = zip(frames_by_place.items(), tokens, strict=True)
+        return {self.numbers[place]: row.gather(1, first + torch.arange(frames)) for (place, frames), row in rows}
 
     def drop_idle(self) -> None:
         change, self.idle = Regrouping.without(self.idle, len(self.numbers)), set()

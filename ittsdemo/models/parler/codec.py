@@ -140,8 +140,13 @@ def _convolve(
 
 def _direct(weight: Tensor, bias: Tensor, dilation: int, hardware: Hardware) -> Stage:
     """A convolution without padding. Only the two-dimensional one can read its channels last."""
-    weight, bias = hardware.hold(weight.permute(0, 2, 1))[:, None].permute(0, 3, 1, 2), hardware.hold(bias)
-    return lambda signal: conv2d(signal[:, None].permute(0, 3, 1, 2), weight, bias, dilation=(1, dilation))[:, :, 0].mT
+    weight, bias = hardware.hold(weight.permute(0, 2, 1)), hardware.hold(bias)
+
+    def convolve(signal: Tensor) -> Tensor:
+        image, kernel = (each[:, None].permute(0, 3, 1, 2) for each in (signal, weight))
+        return conv2d(image, kernel, bias, dilation=(1, dilation))[:, :, 0].mT
+
+    return convolve
 
 
 def _fourier(weight: Tensor, bias: Tensor, dilation: int) -> Stage:

@@ -68,7 +68,7 @@ class Reference(NamedTuple):
     @torch.inference_mode()
     def errors_of(self, engine: Fast) -> Errors:
         """Our decoder is given stock's tokens, beside a longer row, so that its padding is tried too."""
-        decoder, row = engine.decoder, Row(self.description, 0 * self.description[0], self.transcript, 0, 0, 0)
+        decoder, row = engine.decoder, Row(self.description, 0 * self.description[0], self.transcript, 0, 0)
         longer = row._replace(description=self.description.repeat(2, 1), transcript=2 * self.transcript)
         first, cache = prefill(decoder, [row, longer], engine.config.bos_token_id)
         logits = [first[0]]

@@ -1,9 +1,10 @@
 """Speaking through our own decoder, loop and codec."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,12 @@ from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.hardware import Hardware
 from ittsdemo.models.parler.linear import Int8
 from ittsdemo.models.protocol import ClipSpec, Waveform
+from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.progress import NEVER, StopToken
 
 _MINI_WIDTH = 1024
 _COLUMNS_OF_A_LONG_CLIP = 1400  # The longest transcript takes about 15 s.
-_COLUMNS_OF_WORDS = 200  # For a long description and transcript, and the cache's room to grow.
-_MOST_ROWS = {"cpu": 32, "cuda": 512}  # More would gain little, and a run that is stopped would lose more.
+_MOST_ROWS = {"cpu": 32, "cuda": 256}  # More would gain little, and a run that is stopped would lose more.
 
 
 def implements(network: Any) -> bool:
@@ -35,15 +36,21 @@ class Fast:
     config: Any
     hardware: Hardware
     loop_options: loop.LoopOptions
-    frame_rate: float
+    rate: int
     stops_early = True
 
     @classmethod
     def taken_from(cls, network: Any, hardware: Hardware) -> "Fast":
         codec, decoder = Codec(network.audio_encoder.model, hardware), Decoder.taken_from(network, hardware)
         loop_options = loop.LoopOptions.on_gpu() if hardware.on_gpu else loop.LoopOptions()
-        frame_rate = network.audio_encoder.config.sampling_rate / codec.samples_a_frame
-        return cls(decoder, codec, network.generation_config, hardware, loop_options, frame_rate)
+        return cls(
+            decoder,
+            codec,
+            network.generation_config,
+            hardware,
+            loop_options,
+            network.audio_encoder.config.sampling_rate,
+        )
 
     @property
     def precision(self) -> str:
@@ -52,17 +59,17 @@ class Fast:
     @property
     def batch_size(self) -> int:
         """Twice as many as can run at once, so that there are clips to refill the room with."""
-        return 2 * self._room(_COLUMNS_OF_A_LONG_CLIP)
+        return 2 * self._room()
 
-    def _room(self, columns: int) -> int:
+    def _room(self) -> int:
         """How many clips run at once. More are faster, but their attention caches take gigabytes."""
         words = self.decoder.words
         if self.hardware.on_gpu:
             memory = torch.cuda.get_device_properties(0).total_memory / 2
         else:
             memory = 6.7e9 if words.shape[1] <= _MINI_WIDTH else 2.6e9  # Both then fit in 16 GB with their weights.
-        row_bytes = columns * 2 * len(self.decoder.layers) * words.shape[1] * self.decoder.cache_dtype.itemsize
-        return max(1, min(_MOST_ROWS[self.hardware.device], int(memory / row_bytes)))
+        column_bytes = 2 * len(self.decoder.layers) * words.shape[1] * self.decoder.cache_dtype.itemsize
+        return max(1, min(_MOST_ROWS[self.hardware.device], int(memory / column_bytes / _COLUMNS_OF_A_LONG_CLIP)))
 
     def for_listening(self) -> "Fast":
         return self.quantised if self.hardware.int8_allowed else self
@@ -98,16 +105,34 @@ class Fast:
             self._row(spec, descriptions[spec.conditioning.utterance.description], transcript)
             for spec, transcript in zip(specs, transcripts, strict=True)
         ]
-        room = self._room(min(_COLUMNS_OF_A_LONG_CLIP, max(row.frames for row in rows) + _COLUMNS_OF_WORDS))
-        clips, cut_off = dict[int, torch.Tensor](), dict[int, bool]()
-        for ended in loop.generate(self.decoder, self.config, rows, room, self.loop_options, stop):
-            clips |= self.codec(ended, stop)
-            cut_off |= {number: codes.shape[1] == rows[number].frames for number, codes in ended.items()}
-        return [Waveform(clips[number].cpu().numpy(), cut_off[number]) for number in range(len(rows))]
+        short, whole, cut_off = dict[int, Waveform](), dict[int, torch.Tensor](), dict[int, bool]()
+
+        def which_stop(beginnings: dict[int, torch.Tensor]) -> Collection[int]:
+            heard = {number: each.cpu().numpy() for number, each in self.sounds(specs, beginnings, stop).items()}
+            for rule in filter(None, {specs[number].early_stop for number in heard}):
+                numbers = [number for number in heard if specs[number].early_stop == rule]
+                enough = rule.is_enough([Audio(heard[number], self.rate) for number in numbers])
+                short.update(
+                    {each: Waveform(heard[each], cut_off=False, short=True) for each in compress(numbers, enough)}
+                )
+            return short.keys()
+
+        for ended in loop.generate(self.decoder, self.config, rows, self._room(), self.loop_options, stop, which_stop):
+            whole |= self.sounds(specs, ended, stop)
+            cut_off |= {number: sum(codes.shape) == rows[number].max_length for number, codes in ended.items()}
+        return [
+            short.get(number) or Waveform(whole[number].cpu().numpy(), cut_off[number]) for number in range(len(rows))
+        ]
+
+    def sounds(
+        self, specs: Sequence[ClipSpec], codes: dict[int, torch.Tensor], stop: StopToken
+    ) -> dict[int, torch.Tensor]:
+        """By their places in `specs`."""
+        return self.codec(codes, stop)
 
     def _row(self, spec: ClipSpec, description: torch.Tensor, transcript: list[int]) -> Row:
         offset = torch.tensor(spec.offsets.get(STREAM, np.zeros(description.shape[1])), dtype=torch.float32)
-        frames = (max_length := self.max_length(spec)) - len(self.decoder.codes)
-        if spec.seconds is not None:
-            frames = min(frames, math.ceil(spec.seconds * self.frame_rate))
-        return Row(description, offset, transcript, spec.seed, max_length, frames)
+        frames = (
+            math.ceil(spec.early_stop.seconds * self.rate / self.codec.samples_a_frame) if spec.early_stop else None
+        )
+        return Row(description, offset, transcript, spec.seed, self.max_length(spec), frames)

@@ -1,6 +1,6 @@
 """The decode loop: each clip is handed out when it ends, and waiting clips take the room that it leaves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -35,9 +35,18 @@ def implements(config: Any) -> bool:
 
 
 def generate(
-    decoder: Decoder, config: Any, rows: Sequence[Row], room: int, options: LoopOptions, stop: StopToken = NEVER
+    decoder: Decoder,
+    config: Any,
+    rows: Sequence[Row],
+    room: int,
+    options: LoopOptions,
+    stop: StopToken = NEVER,
+    which_stop: Callable[[dict[int, Tensor]], Collection[int]] = dict.keys,
 ) -> Iterator[dict[int, Tensor]]:
-    """The codes of the rows that have just ended, [codebooks, frames], by number. At most `room` run at once."""
+    """The codes of the rows that have just ended, [codebooks, frames], by number. At most `room` run at once.
+
+    `which_stop` is given the beginnings of the rows that may stop early. Those that it names are not handed out.
+    """
     # The longest go first, so that the last ones do not run on alone.
     waiting = sorted(enumerate(rows), key=lambda numbered: -len(numbered[1].transcript))
     batches: list[Batch] = []
@@ -64,5 +73,8 @@ def generate(
                 step(decoder, batches)
         if ended := {number: codes for batch in batches for number, codes in batch.take_finished().items()}:
             yield ended
+        for batch in batches:
+            if beginnings := batch.take_beginnings():
+                batch.stop(which_stop(beginnings))
         if len(going_on := [batch for batch in batches if len(batch.idle) < len(batch.numbers)]) < len(batches):
             batches, layout = going_on, object()
