@@ -164,7 +164,7 @@ def compare(size: str, recordings: Path, batch_sizes: list[int], scratch: Path) 
         from benchmarks.rounds import SPREADS, in_rounds
         from ittsdemo.audit.short_clips import FIRST_CHECKS
 
-        short = apart("short clips", our_side, scratch, "shortened", ["--repeats", "3"], False)
+        short = apart("short clips", our_side, scratch, "shortened", ["--repeats", "2"], False)
         clips = np.mean([len(in_rounds(SPREADS["even, 0 to 100%"], np.random.default_rng(seed))) for seed in range(10)])
         ours = short["ready_s"] + (clips * short["ms_a_clip"] + FIRST_CHECKS * whole["ms_a_clip"]) / 1000
     rivals = [

@@ -17,6 +17,7 @@ from ittsdemo.render.pace import note_pace
 from ittsdemo.render.priority import Priority, PrioritySemaphore
 from ittsdemo.render.specs import ClipRequest, SteeredSpec, make_specs
 from ittsdemo.runtime.audio import Audio
+from ittsdemo.runtime.device import release_torch_threads
 from ittsdemo.runtime.progress import NEVER, StopToken, in_chunks
 from ittsdemo.runtime.seeds import digest
 from ittsdemo.scoring.judge import Judge, Judgement, judge_each
@@ -73,7 +74,9 @@ class Renderer:
         return stored.audio() if (stored := self._cache.clip(clip.key)) else None
 
     def specs(self, clip_requests: Sequence[ClipRequest]) -> list[SteeredSpec]:
-        return make_specs(self.model, clip_requests, self._stop)
+        specs = make_specs(self.model, clip_requests, self._stop)
+        release_torch_threads()  # Other threads speak.
+        return specs
 
     def render(self, specs: Sequence[ClipSpec], scorers: Sequence[Scorer] = (), audio: bool = False) -> Iterator[Clip]:
         """The clips in order, each as soon as it is ready.
@@ -175,6 +178,7 @@ class Renderer:
             return []
         began = time.monotonic()
         clips = self.model.speak(specs, stop)
+        release_torch_threads()
         if not any(spec.early_stop for spec in specs):  # Estimates are for whole clips.
             characters = sum(len(spec.conditioning.utterance.text) for spec in specs)
             note_pace(self.model.card, (time.monotonic() - began) / self.model.concurrency / characters)

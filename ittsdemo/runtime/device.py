@@ -1,10 +1,13 @@
-"""Whether there is a GPU, and who may use it."""
+"""Whether there is a GPU, and who may use it and the CPU's cores."""
 
 import ctypes
 import os
 import runpy
+import sys
 from importlib.util import find_spec
 from pathlib import Path
+
+_OMP_PAUSE_SOFT = 1
 
 
 def on_zero_gpu() -> bool:
@@ -20,6 +23,16 @@ def best_device() -> str:
 def scoring_device() -> str:
     """ZeroGPU lends its GPU only inside wrapped calls, and scorers run outside them."""
     return best_device() if has_gpu() and not on_zero_gpu() else "cpu"
+
+
+def release_torch_threads() -> None:
+    """Ends the OpenMP workers that torch has started for this thread. It starts them again when it needs them.
+
+    Each thread has its own. While there are more than cores, Linux's all sleep between operations, and a decode step
+    takes half as long again.
+    """
+    if sys.platform == "linux" and (pause := getattr(ctypes.CDLL(None), "omp_pause_resource_all", None)):
+        pause(_OMP_PAUSE_SOFT)
 
 
 def has_gpu() -> bool:

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ittsdemo.runtime.device import release_torch_threads
 from ittsdemo.runtime.errors import LoadError, Stopped, UserError, first_line
 from ittsdemo.runtime.progress import Progress
 
@@ -27,6 +28,7 @@ def load_once(key: tuple[str, str], label: str, load: Callable[[], T], progress:
                 if key not in _loaded:
                     _loaded[key] = _explained(label, load)
                     _return_freed_memory()
+                    release_torch_threads()
             finally:
                 _loading.release()
     return _loaded[key]
