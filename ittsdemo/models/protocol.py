@@ -194,7 +194,7 @@ class ModelCard:
     seconds_a_character: float | None = None
     clips_a_transcript: int | None = None  # How many different clips of one transcript there can be.
     version: int = 1  # Raise the adapter's version whenever the same weights would give other states or audio.
-    # What a batch takes on ZeroGPU, by its longest transcript. This is about thrice Parler Mini's time on an H200.
+    # What a batch takes on ZeroGPU, by its longest transcript. It is a generous estimate for Parler Mini.
     gpu_seconds_a_character: float = 0.05
 
 
