@@ -207,7 +207,9 @@ def prepare_audit(
     if card:
         model = load_model(card, progress)
         settings, target = settings_for(model, asked.settings, asked.calibration, asked.alpha, target, progress)
-        source = Spoken(Renderer(model, judge, stop=progress.stop), quality, asked.whole_clips or asked.keep_audio)
+        # The paper's gate is how an audit asks for the paper's protocol, in which clips are whole.
+        whole_clips = asked.whole_clips or asked.keep_audio or asked.lexicon == "paper"
+        source = Spoken(Renderer(model, judge, stop=progress.stop), quality, whole_clips)
         if asked.verdict_for == RECOMMENDED:
             asked = replace(asked, verdict_for=resolved(RECOMMENDED, card, calibration_for(model, asked.calibration)))
     elif audio:

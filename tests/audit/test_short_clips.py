@@ -105,6 +105,7 @@ def test_a_sure_clip_stops_and_an_uncertain_or_late_one_goes_on(audit):
     [
         {"keep_audio": True},
         {"whole_clips": True},
+        {"lexicon": "paper"},
         {"quality": True},
         {"text": "Good morning."},
         {"judge": lambda samples, rate: float(samples.max() > 0.2)},
