@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import ittsdemo
-from ittsdemo.cli.shared import Options, print_json
+from ittsdemo.cli.shared import Options, print_result
 from ittsdemo.cli.terminal import ProgressBars
 
 _EXIT_CODES = {"no regression": 0, "regression": 1, "inconclusive": 3}
@@ -19,12 +19,7 @@ def compare(options: Options, progress: ProgressBars) -> int:
 
 
 def explain(options: Options, progress: ProgressBars) -> None:
-    from ittsdemo.report.markup import render
-
     as_json = options.pop("json", False)
     explanation = ittsdemo.explain(**options, progress=progress)
     progress.close()
-    if as_json:
-        print_json(explanation.as_json())
-    else:
-        print(render("words.txt", explanation=explanation))
+    print_result(explanation, as_json, "words.txt", explanation=explanation)

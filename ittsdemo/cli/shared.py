@@ -32,3 +32,13 @@ def describe(listed: "PromptList") -> None:
         note(f"Left out {place}: {reason}.")
     if len(listed.skipped) > _MOST_LISTED:
         note(f"Left out {len(listed.skipped) - _MOST_LISTED:,} more rows.")
+
+
+def print_result(result: Any, as_json: bool, template: str, **values: Any) -> None:
+    """As its JSON, or in the sentences of `template`, which is given `values`."""
+    from ittsdemo.report.markup import render
+
+    if as_json:
+        print_json(result.as_json())
+    else:
+        print(render(template, **values))

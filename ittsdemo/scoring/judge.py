@@ -28,7 +28,7 @@ JUDGES = {
 JudgeChoice = str | Callable[[np.ndarray, int], Any]  # A name, a plug-in's `module:name`, or the plug-in itself.
 UNCERTAIN = (0.25, 0.75)  # Scores between these count as uncertain.
 LONGEST_SECONDS = 60
-_SECONDS_A_BATCH = 600  # It takes about 2 GB on a GPU.
+_SECONDS_A_BATCH = 600  # This bounds the memory that a batch takes.
 
 
 class Judgement(NamedTuple):
@@ -66,9 +66,8 @@ class Judge(Protocol):
 class BuiltInJudge:
     name: str
     classifier: Classifier
-    device: str | None = (
-        None  # A torch device, on which clips are judged in batches. With None, NumPy takes each alone.
-    )
+    # A torch device, on which clips are judged in batches. With None, NumPy takes each alone.
+    device: str | None = None
     least_voiced_seconds: float = 0  # A clip with less fails.
     changes_unseen = False
 
