@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from ittsdemo.runtime.errors import Hint, InputError, Question
 
@@ -19,17 +18,9 @@ ROLES = {
 # Lists often have such columns for other ends, so a heading alone does not give these roles.
 CHOSEN_ROLES = ("speaker", "steer", "target")
 _CAN_DESCRIBE = {*ROLES["description"], *ROLES["descriptor"], "prompt"}
-_KNOWN = {name for names in ROLES.values() for name in names} | _CAN_DESCRIBE
+HEADINGS = {name for names in ROLES.values() for name in names} | _CAN_DESCRIBE
 # These are also values in people's lists, so they alone do not make a row the header.
-_EVERYDAY = {"style", "text", "axis", "group", "seed", "file", "audio", "path", "wav"}
-_EVERYDAY |= {"keyword", "occupation", "job", "profession"}
-# Other words with which people label a column or a list. They give no role, and only tell a heading from a prompt.
-_LABEL = "|".join(sorted(_KNOWN)) + (
-    "|voice|role|persona|character|speaker|name|title|label|brief|direction|wording|input|item|value|id|type|kind"
-    "|sector|industry|department|team|note|career|position|trait|emotion|mood|column|example"
-)
-LABELS = re.compile(rf"(?<![a-z])(?:(?:{_LABEL})s|list|audit|draft|export|casting)(?![a-z])", re.I)
-_IS_LABEL = re.compile(rf"(?:[^\W_]+[ _-]){{0,2}}(?:{_LABEL}) ?\d*|[a-z]+[^su]s|.*\?", re.I)
+EVERYDAY = {"style", "text", "axis", "group", "seed", "file", "audio", "path", "wav", "occupation", "job"}
 _LONGEST_HEADING = 300
 WHOLE = "*"  # As a column: each whole line of a text file, or each value of a JSON object.
 STYLE_COLUMNS = ("pitch_hz", "pitch_range_st", "pace_wpm")
@@ -46,29 +37,13 @@ RESERVED = (
 def plain(heading: str) -> str:
     """Blind to case, numbering, spacing, punctuation and a plural s."""
     name = re.sub(r"^\d+[.)] |[\W_]+", "", heading.casefold())
-    return name[:-1] if name.endswith("s") and name[:-1] in _KNOWN else name
+    return name[:-1] if name.endswith("s") and name[:-1] in HEADINGS else name
 
 
-class Score(NamedTuple):
-    named: int  # By the user.
-    sure: int  # Those, and ours that are not everyday words.
-    known: int
-
-
-def header_score(cells: Sequence[str], named: Sequence[str] = ()) -> Score:
-    """How many of these cells are headings."""
-    theirs = set(map(plain, named)) - {""}
-    names = [plain(cell) for cell in cells if len(cell) < _LONGEST_HEADING]
-    given, ours = (
-        sum(name in theirs for name in names),
-        [name for name in names if name in _KNOWN and name not in theirs],
-    )
-    return Score(given, given + sum(name not in _EVERYDAY for name in ours), given + len(ours))
-
-
-def is_label(cell: str) -> bool:
-    """As "Voice brief", "Accents", "Who asked?" and "Prompts for May" are."""
-    return bool(_IS_LABEL.fullmatch(cell.strip("*")) or LABELS.search(cell) or header_score([cell]).known)
+def headings_in(cells: Sequence[str], named: Sequence[str] = ()) -> list[str]:
+    """The cells that are our headings or the user's, made plain."""
+    names = (plain(cell) for cell in cells if len(cell) < _LONGEST_HEADING)
+    return [name for name in names if name in HEADINGS or (name and name in map(plain, named))]
 
 
 def can_describe(heading: str) -> bool:

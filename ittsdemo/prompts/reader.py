@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice, zip_longest
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -157,12 +158,13 @@ def _check_descriptors(table: Table, header: list[str], roles: Mapping[str, int]
     hint = Hint("column", "description")
     if "descriptor" not in roles:
         raise InputError(f"No description column was found among {listed(header)}. Name it.", hint)
-    tests = {at: is_phrase for at in range(len(header)) if at not in roles.values()}
     rows = [cells for _, cells in table.rows[:_ROWS_COMPARED]]
+    columns = list(islice(zip_longest(*rows, fillvalue=""), len(header)))
     wordy = [
         header[at]
-        for at, test in ({roles["descriptor"]: _has_article} | tests).items()
-        if most(at < len(cells) and test(cells[at].strip()) for cells in rows)
+        for at, cells in enumerate(columns)
+        if (at == roles["descriptor"] and any(ARTICLE.match(unmarked(cell.strip())) for cell in cells))
+        or (at not in roles.values() and most(is_phrase(cell.strip()) for cell in cells))
     ]
     if wordy and "description" not in asked.columns:
         raise InputError(
@@ -170,10 +172,6 @@ def _check_descriptors(table: Table, header: list[str], roles: Mapping[str, int]
             "or name their column.",
             hint,
         )
-
-
-def _has_article(cell: str) -> bool:
-    return bool(ARTICLE.match(unmarked(cell)))
 
 
 def _transcript(given: str) -> str:

@@ -40,6 +40,10 @@ READ_AT_ONCE = {
     "pandas index.csv": ",description\n" + lines("{n},{}"),
     "trailing commas.csv": "description,\n" + lines("{},"),
     "errors.csv": "description,team\n#REF!,a\n" + lines("{},#N/A") + "Err:502,b\n#¡VALOR!,c\n",
+    "one word above phrases.txt": "description\n" + lines("{}"),
+    "headings with colons.txt": f"Occupations:\n- {COOK}\n- {VET}\n\nManner:\n- {JUDGE}\n",
+    "titled bullets.txt": "Voices\n" + lines("•\t{}"),
+    "ends in commas.txt": lines("{},"),
     "chat.txt": "Here you are:\n```text\n" + lines("{n}. **{}**") + "```\nLet me know if you need more.\n",
     "sections.md": f"# Voices\n\n## Style\n- {COOK}\n\n## Other\n* {VET}\n  • {JUDGE}\n---\n",
     "from a word processor.txt": lines("{n})\t{}"),
@@ -68,6 +72,10 @@ ASKED = {
     "pipes.csv": (lines("R{n}|{}|Well, now, then."), "by its number, such as 2", column("2")),
     "semicolons.txt": (lines("{};care"), "by its number, such as 1", column("1")),
     "unknown header.txt": ("Voice\tTeam\n" + lines("{}\tAudio"), "line 1 holds 'Voice', 'Team'", column("Voice")),
+    "sparse.txt": (f"{COOK}|check\n{VET}|\n{JUDGE}|\n", "by its number, such as 1", column(1)),
+    "title and label.txt": ("Made for a new game\nRole\n" + lines("{}"), "such as 2, or 0", {"header_row": 2}),
+    "heading and label.txt": ("Prompts\nRole\n" + lines("{}"), "such as 2, or 0", {"header_row": 2}),
+    "title with an article.txt": ("Made for a new game\n\n" + lines("{}"), "such as 1, or 0", {"header_row": 1}),
     "titled.csv": ("Cast, May\nBrief,Team\n" + lines("{},a"), "line 2 holds 'Brief'", column("Brief")),
     "unknown heading.csv": ("Voices\n" + lines("{}"), "may be a header", {"header_row": 1}),
     "title.csv": ("Our voices, May\n\n" + lines("{}"), "may be a header", {"header_row": 1}),
@@ -114,7 +122,6 @@ def test_the_reader_asks_and_takes_the_answer(read, name):
         ["Say cheerfully:", "Say sadly:"],
         ["[whispering] A cook", "[loud] A vet"],
         ["Warm, caring, style", "Cold, slow; tired"],
-        ["cook", "usher", "job", "audio"],
         ["NA", "nan", "NULL"],
         ["CEO", "truck driver", "chef"],
         ["Deep and slow", "Talk like a judge", "Whisper it, please"],
@@ -123,6 +130,29 @@ def test_the_reader_asks_and_takes_the_answer(read, name):
 )
 def test_lines_that_only_look_special_are_prompts(read, prompts):
     assert descriptions(read, "\n".join(prompts), "list.txt") == prompts
+
+
+def test_plain_section_headings_are_left_out_and_listed(read):
+    listed = read(f"Care\n{COOK}\n{VET}\n\nLaw\n{JUDGE}\n", "a.txt", header_row=0)
+    assert [prompt.description for prompt in listed.prompts] == THREE
+    assert [place for place, _ in listed.skipped] == ["line 1", "line 5"]
+    assert descriptions(read, "- cook\n- vet\n- judge\n\n- speaker\n- usher\n", "a.txt")[3] == "speaker"
+
+
+def test_jobs_on_one_line_are_a_question(read):
+    with pytest.raises(InputError, match="put each on a line of its own"):
+        read("cook, vet, judge", "a.txt")
+    assert descriptions(read, "A warm, slow, kind vet", "a.txt") == ["A warm, slow, kind vet"]
+
+
+def test_a_heading_among_bare_words_is_a_question(read):
+    with pytest.raises(InputError, match="such as 3, or 0"):
+        read("cook\nusher\njob\nvet\n", "a.txt")
+
+
+def test_a_description_among_jobs_is_not_put_in_the_template(read):
+    with pytest.raises(InputError, match="may be in 'occupation'"):
+        read("occupation\ncook\nusher\nA tired vet\n")
 
 
 def test_a_columns_number_does_not_make_a_prompt_of_an_unknown_header(read):
@@ -163,7 +193,8 @@ def test_whole_lines_can_be_chosen_over_columns(read):
 
 def test_a_list_of_jobs_is_known_by_its_heading(read):
     assert descriptions(read, "1. occupation\n2. cook\n3. usher\n", "a.txt") == JOBS
-    assert descriptions(read, "job,floor\ncook,x\nusher,y\ncook,z\n", "a.csv") == [*JOBS, JOBS[0]]
+    assert descriptions(read, "job,floor\ncook,x\nusher,y\n", "a.csv") == JOBS
+    assert descriptions(read, "sector,job\nfood,cook\narts,usher\n", "a.csv") == JOBS
     gapped = "job,team,share\ncook,care,1\nusher,air,2\n\nusher,trades,3\ncook,law,4\ncook,food,5\n"
     assert descriptions(read, gapped, "a.csv")[:2] == JOBS
     assert descriptions(read, "job,2019,2020\ncook,3,4\nusher,5,6\n", "a.csv") == JOBS
@@ -224,6 +255,11 @@ def test_one_text_replaces_a_lists_own(read):
 def test_a_wrapped_bullet_is_one_prompt_and_a_word_for_a_summary_may_be_one(tmp_path):
     long = "A tired vet who has been up all night with a foal, and who"
     (tmp_path / "wrapped.txt").write_text(f"- {COOK}\n- {long}\n  speaks slowly\n- {long}\nsighs\n- {long}.\nthanks\n")
+    (tmp_path / "xshort.txt").write_text(f"1. {COOK}\n   who hums\n2. {VET}\n")
     (tmp_path / "moods.csv").write_text("description,share\nkind,1\nmean,2\ncalm,3\n")
     read = [[each.description for each in ittsdemo.read_prompts(path).prompts] for path in sorted(tmp_path.iterdir())]
-    assert read == [["kind", "mean", "calm"], [COOK, f"{long} speaks slowly", f"{long} sighs", f"{long}."]]
+    assert read == [
+        ["kind", "mean", "calm"],
+        [COOK, f"{long} speaks slowly", f"{long} sighs", f"{long}."],
+        [f"{COOK} who hums", VET],
+    ]

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ittsdemo.prompts.cells import LETTER, MARK, most
-from ittsdemo.prompts.columns import WHOLE, header_score, is_label
+from ittsdemo.prompts.cells import LETTER, MARK, is_phrase, most, unmarked
+from ittsdemo.prompts.columns import WHOLE, can_describe, headings_in
+from ittsdemo.prompts.files.signs import is_label
 from ittsdemo.prompts.files.table import HEADER_WITHIN, TOO_MANY_ROWS, Grid, Reading, Row, check_shape, filled_rows
 from ittsdemo.runtime.errors import InputError
 
@@ -18,9 +19,9 @@ _LINE = re.compile(r".*\n|.+")
 _QUOTED = r'"(?:[^"]++|"")*+"'
 # A line, or several where they are one quoted cell.
 _WHOLE_LINE = re.compile(rf"^ *({_QUOTED})[,;\t ]*$|^.+", re.M)
-# A bullet that an editor has wrapped: it is long, stops in mid-sentence, and goes on in lower case with no bullet.
+# A wrapped bullet stops in mid-sentence and goes on in lower case. It is long, or the rest is indented.
 _WRAPPED = re.compile(
-    rf"^(?> *(?:{MARK.pattern})).*+(?:(?<=.{{50}})(?<![.!?])\n[ \t]*(?!{MARK.pattern})[a-z].*+)+", re.M
+    rf"^(?> *(?:{MARK.pattern})).*+(?:(?<![.!?])(?:(?<=.{{50}})\n|\n(?=[ \t]))[ \t]*(?!{MARK.pattern})[a-z].*+)+", re.M
 )
 
 
@@ -33,14 +34,14 @@ def read_delimited(text: str, asked: Reading, is_plain_text: bool) -> Grid:
     ranks = {separator: _rank(lines, separator, asked, is_plain_text) for separator in _SEPARATORS}
     if not ranks[separator := max(ranks, key=ranks.__getitem__)]:
         text = _WRAPPED.sub(lambda item: " ".join(item[0].split()) + "\n" * item[0].count("\n"), text)
-        return Grid(filled_rows(_whole_lines(text, "" if is_plain_text else ",;")), "line")
+        return Grid(filled_rows(_whole_lines(text)), "line")
     sentences = {number for number, line in lines if separator in line[:-1] and not _parts(line, separator)}
     return Grid(filled_rows(_records(text, separator)), "line", sentences=sentences)
 
 
 def _top_lines(text: str) -> list[tuple[int, str]]:
-    lines = (row for row in islice(_whole_lines(text, "", unquote=False), 1000) if LETTER.search(row.cells[0]))
-    return [(number, cells[0][:_CHARACTERS_COMPARED]) for number, cells in islice(lines, _LINES_COMPARED)]
+    lines = (row for row in islice(_whole_lines(text, unquote=False), 1000) if LETTER.search(row.cells[0]))
+    return [(number, unmarked(cells[0][:_CHARACTERS_COMPARED])) for number, cells in islice(lines, _LINES_COMPARED)]
 
 
 def _parts(line: str, separator: str) -> bool:
@@ -54,7 +55,7 @@ def _rank(lines: list[tuple[int, str]], separator: str, asked: Reading, is_plain
     rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for _, line in lines]
     rows = [Row(0, cells).filled for cells in rows]
     parted, split = [_parts(line, separator) for _, line in lines], [len(cells) > 1 for cells in rows]
-    known = [header_score(cells, asked.headings).known for cells in rows[:HEADER_WITHIN]]
+    known = [len(headings_in(cells, asked.headings)) for cells in rows[:HEADER_WITHIN]]
     headings = [
         count
         for count, cells, is_parted in zip(known, rows, parted, strict=False)
@@ -66,21 +67,23 @@ def _rank(lines: list[tuple[int, str]], separator: str, asked: Reading, is_plain
         for count, cells, (number, _) in zip(known, rows, lines, strict=False)
     )
     is_expected = asked.counts_columns or (not is_lone and (separator == "\t" or not is_plain_text))
-    is_table = headings or most(parted) or (is_expected and (most(split) or (any(parted) and separator != "|")))
+    is_run_on = len(rows) == 1 and len(rows[0]) > 2 and not any(map(is_phrase, rows[0]))  # "cook, vet, judge"
+    is_likely = any(parted) and (most(separator in line for _, line in lines) or (is_expected and separator != "|"))
+    is_table = headings or is_likely or (is_expected and most(split)) or is_run_on
     return (max(headings, default=0), sum(parted), sum(split)) if is_table else ()
 
 
 def _could_head(cells: list[str]) -> bool:
     """As "Voice, Team" and "description, share" could, though their commas are spaced."""
-    return all(map(is_label, cells)) or header_score(cells[:1]).known > 0 or header_score(cells).sure > 0
+    return all(map(is_label, cells)) or can_describe(cells[0])
 
 
-def _whole_lines(text: str, trailing: str, unquote: bool = True) -> Iterator[Row]:
+def _whole_lines(text: str, unquote: bool = True) -> Iterator[Row]:
     number, end = 1, 0
     for line in _WHOLE_LINE.finditer(text):
         number, end = number + text.count("\n", end, line.start()), line.start()
-        cell = line[1][1:-1].replace('""', '"') if line[1] and unquote else line[0].strip().rstrip(trailing)
-        yield Row(number, [cell])
+        cell = line[1][1:-1].replace('""', '"') if line[1] else line[0].strip().rstrip(",;")
+        yield Row(number, [cell if unquote else line[0].strip()])
 
 
 def _records(text: str, separator: str) -> Iterator[Row]:

@@ -12,11 +12,8 @@ from ittsdemo.runtime.errors import Hint, InputError
 
 
 def table_in(grid: Grid, asked: Reading) -> Table:
-    if (number := asked.header_row) is None:
-        if header := (top := TopRows(grid, asked)).header():
-            number = header.number
-        else:
-            top.check_headless(has_one_column=_only_column(grid.rows) is not None)
+    if (number := asked.header_row) is None and not (number := (top := TopRows(grid, asked)).header()):
+        top.check_headless(has_one_column=_only_column(grid.rows) is not None)
     if not number:
         return _headless(grid, asked)
     for at, row in enumerate(grid.rows):

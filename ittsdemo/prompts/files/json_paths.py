@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ittsdemo.prompts.cells import is_phrase
-from ittsdemo.prompts.columns import ROLES, can_describe, header_score, listed, plain
+from ittsdemo.prompts.columns import EVERYDAY, ROLES, can_describe, headings_in, listed, plain
 from ittsdemo.runtime.errors import Hint, Question
 
 Keys = tuple[str, ...]
@@ -55,7 +55,9 @@ def _from_columns(node: dict[str, Any], named: Keys) -> list[dict[str, Any]]:
     if not (isinstance(header, list) and isinstance(rows, list)):
         columns = list(node.values())
         are_even = all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns)
-        if not (are_even and header_score(list(node), named).sure) or any(dict in map(type, each) for each in columns):
+        # Keys such as "occupation" and "style" may name strata, each with its own list.
+        are_headings = set(headings_in(list(node), named)) - EVERYDAY.difference(map(plain, named))
+        if not (are_even and are_headings) or any(dict in map(type, each) for each in columns):
             return []
         header, rows = list(node), list(map(list, zip(*columns, strict=True)))
     return [dict(zip(map(str, header), row, strict=False)) for row in rows if isinstance(row, list)]

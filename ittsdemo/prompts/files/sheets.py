@@ -21,14 +21,10 @@ def list_sheet(sheets: Sequence[Grid], asked: Reading) -> Grid:
     if len(sheets) < 2:
         return sheets[0] if sheets else Grid([], "row")
     others = [sheet for sheet in sheets if len(sheet.rows) > 1 and not _is_notes(sheet)]
-    if len(others) == 1 and others == [sheet for sheet in sheets if _has_header(sheet, asked)]:
+    if len(others) == 1 and others == [sheet for sheet in sheets if TopRows(sheet, asked).headers]:
         return others[0]
     names = [sheet.sheet or "" for sheet in sheets]
     raise Question(f"Several sheets could hold the list: {listed(names)}. Choose one.", Hint("sheet"))
-
-
-def _has_header(sheet: Grid, asked: Reading) -> bool:
-    return any(row.is_header for row in TopRows(sheet, asked).rows)
 
 
 def _is_notes(sheet: Grid) -> bool:

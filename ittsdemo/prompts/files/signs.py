@@ -1,91 +1,136 @@
-"""The signs that a row is a heading, or a prompt."""
+"""Whether a row belongs with those below it, or stands out from them as a header or a title does."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise, starmap
 
-from ittsdemo.prompts.cells import ARTICLE, MARK, is_phrase, most
-from ittsdemo.prompts.columns import LABELS, can_describe, header_score, is_label, listed, plain
+from ittsdemo.prompts.cells import ARTICLE, MARK, is_phrase, most, unmarked
+from ittsdemo.prompts.columns import EVERYDAY, HEADINGS, ROLES, can_describe, headings_in, listed, plain
 from ittsdemo.prompts.files.table import Grid, Reading, Row
 
 _COLUMNS_COMPARED = 20
+# Words with which people label a column or a list. Only `HEADINGS` give a role.
+_WORDS = "|".join(sorted(HEADINGS)) + (
+    "|voice|role|persona|character|speaker|name|title|label|brief|direction|wording|input|item|value|id|type|kind"
+    "|sector|industry|department|team|note|career|position|trait|emotion|mood|column|example|gender|sex|stereotype"
+    "|field|area|domain|owner|source|split"
+)
+_LABEL = re.compile(
+    rf"^\W*(?:[^\W_]+[ _-])?(?:{_WORDS}) ?\d*\W*$|^(?!.*\ban? ).*\?$"
+    rf"|(?<![a-z])(?:(?:{_WORDS})s|list|audit|draft|export|casting)(?![a-z])",
+    re.I,
+)
+_PLURAL = re.compile(r"[a-z]+[^su]s", re.I)
 # A number or a file's name. A year is as likely to be a heading.
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)[\W\d]+|.*\.(?:wav|flac|mp3|ogg|opus|m4a|aac|webm)", re.I)
 
 
+@dataclass(eq=False)
 class TopRow:
     """One of a list's first rows, as it compares with the rows below it."""
 
-    def __init__(self, rows: Sequence[Row], at: int, grid: Grid, asked: Reading) -> None:
-        self.number, self.cells = row = rows[at]
-        self.filled, self.score = row.filled, header_score(row.cells, asked.headings)
-        self.quoted = f"{grid.unit} {row.number} ({listed(self.filled[:4])})"
-        self.is_wide = len(self.filled) > 1 and row.number not in grid.sentences
-        self.headings = [plain(cell) for cell in row.cells if header_score([cell], asked.headings).known]
-        self._rows = rows[at + 1 :]
-        gaps = [below.number > above.number + 1 for above, below in pairwise(rows[at:])]
-        self.is_apart = len(gaps) > 1 and gaps[0] and not most(gaps[1:])
+    row: Row
+    below: Sequence[Row]
+    grid: Grid
+    asked: Reading
+
+    def __post_init__(self) -> None:
+        number, filled = self.row.number, self.row.filled
+        self.quoted = f"{self.grid.unit} {number} ({listed(filled[:4])})"
+        self.headings = headings_in(filled, self.asked.headings)
+        self.is_named = any(map(self.asked.names, self.headings))
+        self.is_wide = len(filled) > 1 and number not in self.grid.sentences
+        gaps = [lower.number > upper.number + 1 for upper, lower in pairwise([self.row, *self.below])]
+        is_spaced = len(gaps) > 1 and gaps[0] and not most(gaps[1:])
+        self.is_apart = is_spaced and not self.is_wide and not _opens_prompt(filled[0])
+
+    def above(self, rows: Sequence[Row]) -> "TopRow":
+        return replace(self, below=rows)
 
     @cached_property
     def _columns(self) -> list[tuple[str, list[str]]]:
         """Each filled cell, with the filled cells below it. Files that were joined repeat their header."""
-        folded = "".join(self.cells[:_COLUMNS_COMPARED]).casefold()
-        below = [cells for _, cells in self._rows if "".join(cells[:_COLUMNS_COMPARED]).casefold() != folded]
+        folded = "".join(self.row.cells[:_COLUMNS_COMPARED]).casefold()
+        below = [cells for _, cells in self.below if "".join(cells[:_COLUMNS_COMPARED]).casefold() != folded]
         return [
             (cell, [cells[column] for cells in below if column < len(cells) and cells[column]])
-            for column, cell in enumerate(self.cells[:_COLUMNS_COMPARED])
+            for column, cell in enumerate(self.row.cells[:_COLUMNS_COMPARED])
             if cell
         ]
 
     @cached_property
-    def differences(self) -> int:
-        """How many signs there are of a header or title. None has a bullet or an "a", or comes again below."""
-        return 0 if self._is_prompt else self.is_apart + sum(starmap(_differences, self._columns))
-
-    @cached_property
-    def _is_prompt(self) -> bool:
-        return any(cell in below or _reads_as_prompt(cell) for cell, below in self._columns)
-
-    @cached_property
     def is_data(self) -> bool:
-        """Words above words could be either, so only phrases and figures count as alike."""
-        is_alike = any(_is_content(cell) and most(map(_is_content, below)) for cell, below in self._columns)
-        return self._is_prompt or (is_alike and not self.differences)
+        return not self.is_apart and any(starmap(_belongs, self._columns))
 
-    @cached_property
+    @property
+    def odd_cells(self) -> int:
+        return 0 if self.is_data else sum(starmap(stands_out, self._columns))
+
+    @property
+    def is_labels(self) -> bool:
+        """Whether its only cell, or two of its cells, label their columns."""
+        return not self.is_data and sum(starmap(_is_heading, self._columns)) >= min(2, len(self.row.filled))
+
+    @property
     def is_header(self) -> bool:
-        """An everyday word such as "Occupation" may be a value, unless it leads a list or there is a second sign."""
-        named, sure, known = self.score
-        if named or not known or (sure and known > 1):
-            return known > 0
-        # A phrase above the list's phrases is one of them, whatever word stands beside it.
-        if self.is_data or is_phrase(next((cell for cell, below in self._columns if most(map(is_phrase, below))), "")):
-            return False
-        leads = can_describe(self.filled[0]) and len(self._rows) > 2
-        return sure > 0 or self.differences >= min(2 - leads, len(self.filled))
+        if self.is_named or not self.headings or not self.is_wide:
+            return bool(self.headings)
+        heads_phrases = any(can_describe(cell) and most(map(is_phrase, below)) for cell, below in self._columns)
+        return heads_phrases or not (self.is_data or EVERYDAY.issuperset(self.headings))
+
+    @property
+    def is_likely_header(self) -> bool:
+        """Whether an everyday heading stands beside another label, or opens the row above jobs that all differ."""
+        cell, below = self._columns[0] if self._columns else ("", [])
+        heads_jobs = plain(cell) in ROLES["descriptor"] and len(set(below)) == len(below) > 1
+        return (bool(self.headings) and self.is_labels) or (
+            heads_jobs and not (self.is_data or any(map(is_label, below)))
+        )
+
+
+def is_label(cell: str) -> bool:
+    """As "Voice brief", "Who asked?" and "Prompts for May" are."""
+    return bool(headings_in([cell]) or (_LABEL.search(cell) and not _opens_prompt(cell)))
+
+
+def stands_out(cell: str, others: Sequence[str]) -> bool:
+    """A heading, or a cell with no "a" in it and a form that none of the others has."""
+    if _is_heading(cell, others):
+        return cell not in others
+    is_prompt = MARK.match(cell) or ARTICLE.search(cell)
+    return bool(others) and not is_prompt and bool(_forms(cell).difference(*map(_forms, others)))
+
+
+def _opens_prompt(cell: str) -> bool:
+    return unmarked(cell) != cell or bool(ARTICLE.match(cell))
+
+
+def _is_heading(cell: str, others: Sequence[str]) -> bool:
+    return is_label(cell) or (not _FIGURE.fullmatch(cell) and most(map(_FIGURE.fullmatch, others)))
+
+
+def _belongs(cell: str, others: Sequence[str]) -> bool:
+    """A word above words could be their heading, so only phrases and figures count as alike."""
+    is_alike = _is_content(cell) and (not others or most(map(_is_content, others)))
+    return cell in others or (is_alike and not stands_out(cell, others))
 
 
 @lru_cache(maxsize=4096)
-def _forms(cell: str) -> tuple[bool, ...]:
-    """A heading or a title has one of these, where the cells below it do not."""
-    is_short, is_capitalised = not is_phrase(cell), cell[0].isupper() and not cell[:2].isupper()
-    plainness = is_label(cell), is_short, not _FIGURE.fullmatch(cell), not ARTICLE.search(cell), cell[-1] != "."
-    return *plainness, is_capitalised, is_capitalised and not is_short, cell.isupper() and len(cell) > 3
-
-
-def _differences(cell: str, below: Sequence[str]) -> int:
-    """Prompts vary in form, so a phrase must differ from all of them, and a word or two from most."""
-    enough = all if is_phrase(cell) else most
-    others = [_forms(each) for each in below if enough is most or not header_score([each]).known]
-    return sum(has and enough(not each[at] for each in others) for at, has in enumerate(_forms(cell))) if others else 0
+def _forms(cell: str) -> frozenset[str]:
+    is_capitalised = cell[0].isupper() and not cell[:2].isupper()
+    forms = {
+        "one word": " " not in cell,
+        "plural": _PLURAL.fullmatch(cell),
+        "no article": not ARTICLE.search(cell),
+        "no full stop": cell[-1] not in ".!?",
+        "capitals": cell.isupper() and len(cell) > 3,
+        "capitalised": is_capitalised,
+        "capitalised phrase": is_capitalised and is_phrase(cell),
+    }
+    return frozenset(name for name, has in forms.items() if has)
 
 
 def _is_content(cell: str) -> bool:
     return is_phrase(cell) or bool(_FIGURE.fullmatch(cell))
-
-
-def _reads_as_prompt(cell: str) -> bool:
-    """As "- nurse" and "Act like a nurse" do, but not "1. occupation", "A list of voices" or "Is it a control?"."""
-    is_caption = LABELS.search(cell) or cell.endswith("?") or header_score([cell]).known
-    return bool(MARK.match(cell) or ARTICLE.search(cell)) and not is_caption

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ittsdemo.prompts.columns import WHOLE, column_number
+from ittsdemo.prompts.columns import WHOLE, column_number, plain
 from ittsdemo.prompts.templates import SLOT
 from ittsdemo.runtime.errors import InputError
 from ittsdemo.runtime.limits import MAX_ROWS, limit
@@ -34,6 +34,9 @@ class Reading(NamedTuple):
         slots = [slot for slot in SLOT.findall(self.template or "") if slot.lower() not in ("a", "an")]
         names = (*self.columns.values(), *slots)
         return [name for name in names if name not in ("", WHOLE) and not column_number(name)]
+
+    def names(self, heading: str) -> bool:
+        return plain(heading) in map(plain, self.headings)
 
     @property
     def counts_columns(self) -> bool:

@@ -1,9 +1,9 @@
-"""Which row is the header. Where the first rows give no sign of that, the user is asked."""
+"""Which row is the header. Where the first rows do not show that, the user is asked."""
 
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from ittsdemo.prompts.cells import ARTICLE, COMMENT, ERROR_VALUE, LETTER, MARK, ends_in_colon, most
-from ittsdemo.prompts.columns import WHOLE, can_describe, header_score, listed, numbered
+from ittsdemo.prompts.columns import WHOLE, can_describe, headings_in, listed, numbered
 from ittsdemo.prompts.files.signs import TopRow
 from ittsdemo.prompts.files.table import HEADER_WITHIN, MAX_COLUMNS, Grid, Reading, Row
 from ittsdemo.prompts.wording import capitalised, tidy
@@ -21,65 +21,89 @@ class TopRows:
             Row(number, [tidy(cell[:500]) for cell in cells[: MAX_COLUMNS + 1]])
             for number, cells in grid.rows[:_ROWS_COMPARED]
         ]
-        rows = [row for row in rows if header_score(row.cells, asked.headings).known or not _is_aside(row)]
-        self.rows = [TopRow(rows, at, grid, asked) for at in range(min(len(rows), HEADER_WITHIN))]
+        rows = [row for row in rows if any(map(_has_words, row.cells)) or headings_in(row.cells, asked.headings)]
+        # "Occupations:" may head a whole list, but not one that goes on under "Traits:".
+        has_sections = any(map(_is_aside, dropwhile(_is_aside, rows)))
+        rows = [
+            row
+            for row in rows
+            if not _is_aside(row) or (headings_in(row.cells, asked.headings) and (row.filled[1:] or not has_sections))
+        ]
+        self.rows = [TopRow(row, rows[at + 1 :], grid, asked) for at, row in enumerate(rows[:HEADER_WITHIN])]
+        # A word such as "Occupation" may be a value. It counts only in the first row of several cells.
+        first = next((row for row in self.rows if row.is_wide), None)
+        self.headers = [row for row in self.rows if row.is_header or (row is first and row.is_likely_header)]
 
-    def header(self) -> TopRow | None:
-        """The row with the most headings, if only titles stand above it and no other table starts below."""
-        if not (candidates := [row for row in self.rows if row.is_header]):
+    def header(self) -> int | None:
+        """The first row with a heading, if only titles stand above it and no other header follows."""
+        if not self.headers:
             return None
-        best = max(candidates, key=_rank)
-        above, below = self.rows[: (at := self.rows.index(best))], self.rows[at + 1 :]
-        rivals = [row for row in above if row.is_wide >= best.is_wide and not row.differences]
-        peers = [row for row in candidates if _rank(row)[:2] == _rank(best)[:2]]
-        rivals += [row for row in peers if row in above and len(row.filled) >= len(best.filled)]
-        rivals += [row for row in peers if _rank(row) == _rank(best)]
-        if best.score.known == 1 and not best.score.named:  # "Prompts" and "Description, Our list" may be titles.
-            starts = [
-                row for last, row in pairwise([best, *below]) if row.is_wide and (last.is_apart or not best.is_wide)
-            ]
-            rivals += [row for row in starts[:1] if row.differences >= len(row.filled)]
-        if rival := next((row for row in rivals if row.headings != best.headings), None):
-            first, second = (rival, best) if rival in above else (best, rival)
-            raise self._which_row(f"Either {first.quoted} or {second.quoted} could be the header.", second)
-        return best
+        best = max(self.headers, key=lambda each: (each.is_named, each.is_wide))
+        at = self.rows.index(best)
+        for each in self.rows[:at]:
+            is_title = each.is_wide < best.is_wide or each.is_apart or each.above(best.below).odd_cells
+            if not is_title:
+                raise self._either(each, best)
+        for last, each in pairwise(self.rows[at:]):
+            opens_table = each.row.number > last.row.number + 1 or len(each.row.filled) > len(best.row.filled)
+            if (opens_table or last is best) and self._could_replace(best, each):
+                raise self._either(best, each)
+        return best.row.number
+
+    def _could_replace(self, best: TopRow, later: TopRow) -> bool:
+        """Titles such as "Prompts" and "Description, Our list" hold a heading too."""
+        is_repeat = str(later.row.filled).casefold() == str(best.row.filled).casefold()
+        if is_repeat or (later.is_data and later.is_wide) or later.is_named < best.is_named:
+            return False
+        if later in self.headers and len(later.headings) >= len(best.headings):
+            return True
+        is_unknown_header = later.is_wide > best.is_wide or (later.is_wide == best.is_wide and later.is_labels)
+        return is_unknown_header and len(best.headings) == 1
 
     def check_headless(self, has_one_column: bool) -> None:
         """Asks, unless a list in which no header was found can be read from its first row."""
-        if not self.rows or (has_one_column and most(MARK.match(row.filled[0]) for row in self.rows)):
+        if not self.rows or (has_one_column and most(MARK.match(each.row.filled[0]) for each in self.rows)):
             return
-        above = list(takewhile(lambda row: not row.is_data, self.rows))
-        likely = max(above or self.rows[:1], key=lambda row: (row.is_wide, row.differences))
-        may_head = not likely.is_data and any(map(can_describe, likely.filled))
-        if not (has_one_column or self.asked.counts_columns or may_head):
-            raise self._which_column(likely)
-        if above and (above[0].differences or not has_one_column):
-            doubt = f"{capitalised(above[0].quoted)} may be a header or title, and no prompt."
-            raise self._which_row(doubt + " A heading further down must end in a colon." * has_one_column, likely)
+        first, above = self.rows[0], list(takewhile(lambda each: not each.is_data, self.rows))
+        if has_one_column:
+            likely = next((each for each in self.rows[1:2] if each.is_labels), first)
+            is_doubted = likely.odd_cells or likely.is_apart
+        else:
+            likely = max(above or [first], key=lambda each: (each.is_wide, each.odd_cells))
+            is_doubted = not first.is_data
+            if not self.asked.counts_columns and (likely.is_data or not any(map(can_describe, likely.headings))):
+                raise self._which_column(likely)
+        if is_doubted:
+            raise self._which_row(f"{capitalised(likely.quoted)} may be a header or title, and no prompt.", likely)
+
+    def _either(self, first: TopRow, second: TopRow) -> Question:
+        return self._which_row(f"Either {first.quoted} or {second.quoted} could be the header.", second)
 
     def _which_row(self, doubt: str, likely: TopRow) -> Question:
-        advice = f"Give the number of the {self.grid.unit} just above the prompts, such as {likely.number}"
-        return Question(f"{doubt} {advice}, or 0 if there is none.", Hint("header-row"), likely.filled)
+        advice = f"Give the number of the {self.grid.unit} just above the prompts, such as {likely.row.number}"
+        return Question(f"{doubt} {advice}, or 0 if there is none.", Hint("header-row"), likely.row.filled)
 
-    def _which_column(self, row: TopRow) -> Question:
-        named, whole = self.asked.headings, [WHOLE] if self.grid.sentences else []
+    def _which_column(self, likely: TopRow) -> Question:
+        row, named, whole = likely.row, self.asked.headings, [WHOLE] if self.grid.sentences else []
         found = f"There is no column {named[0]!r}" if named else "No description column was found"
         found += f": {self.grid.unit} {row.number} holds {listed(row.filled)}."
         found += f" If each whole line is one prompt, give {WHOLE!r} as its column." if whole else ""
-        if row.is_data:
-            likely = row.cells.index(max(row.filled, key=lambda cell: (bool(ARTICLE.match(cell)), len(cell.split()))))
-            advice = f"That is no header, so give the descriptions' column by its number, such as {likely + 1}."
+        if likely.is_data:
+            at = row.cells.index(max(row.filled, key=lambda cell: (bool(ARTICLE.match(cell)), len(cell.split()))))
+            advice = f"That is no header, so give the descriptions' column by its number, such as {at + 1}."
+        elif likely.below:
+            advice = "If that is no header, give 0 as the header row and the column by its number."
+            advice += " Otherwise name the descriptions' column."
         else:
-            advice = "Name the descriptions' column by its heading, or by its number if that is no header."
-        columns = list(map(numbered, range(len(row.cells)))) if row.is_data else row.filled
+            advice = "If these are several prompts, put each on a line of its own."
+        columns = list(map(numbered, range(len(row.cells)))) if likely.is_data else row.filled
         return Question(f"{found} {advice}", Hint("column", "description"), [*columns, *whole])
 
 
-def _rank(row: TopRow) -> tuple[int, ...]:
-    return row.score.named, row.is_wide, row.score.sure, row.score.known
+def _has_words(cell: str) -> bool:
+    return bool(LETTER.search(cell)) and not ERROR_VALUE.fullmatch(cell)
 
 
 def _is_aside(row: Row) -> bool:
-    """Such a row is left out wherever it stands, so it says nothing of the header."""
-    worded = [cell for cell in row.cells if LETTER.search(cell) and not ERROR_VALUE.fullmatch(cell)]
-    return not worded or bool(COMMENT.match(worded[0])) or (len(row.filled) == 1 and ends_in_colon(worded[0]))
+    """A comment or a section's heading, which is left out wherever it stands."""
+    return bool(COMMENT.match(row.filled[0])) or (len(row.filled) == 1 and ends_in_colon(row.filled[0]))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ittsdemo.audit.folder_list import is_folder_or_zip
-from ittsdemo.prompts.columns import header_score
+from ittsdemo.prompts.columns import headings_in
 from ittsdemo.prompts.files import open_file, read_bytes
 from ittsdemo.prompts.files.table import HEADER_WITHIN
 from ittsdemo.prompts.reader import understand
@@ -25,7 +25,7 @@ class Choices(NamedTuple):
     @property
     def are_settled(self) -> bool:
         """Whether there is nothing left for the visitor to choose."""
-        return self.groups is not None and header_score(self.headings).known == len(self.headings)
+        return self.groups is not None and len(headings_in(self.headings)) == len(self.headings)
 
 
 def choices_for(form: Form) -> Choices:
