@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
-from ittsdemo.prompts.cells import ARTICLE, COMMENT, ERROR_VALUE, LETTER, MARK, ends_in_colon, is_phrase, most, unmarked
-from ittsdemo.prompts.files.signs import stands_out
+from ittsdemo.prompts.blocks import set_apart
+from ittsdemo.prompts.cells import COMMENT, ERROR_VALUE, LETTER, MARK, ends_in_colon, most, unmarked
 from ittsdemo.prompts.files.table import Row, Table
 from ittsdemo.prompts.prompt import Skipped
 from ittsdemo.prompts.wording import tidy
@@ -26,7 +26,7 @@ _TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.I)
 _SUMMARY = re.compile(r"(sum|average|mean|median|count):?", re.I)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _IN_QUOTES = re.compile(r'["“*]([^"“”*]+)["”*]')
-_ROWS_COMPARED, _CELLS_COMPARED = 1000, 20
+_ROWS_COMPARED = 1000
 
 
 class Usable(NamedTuple):
@@ -74,7 +74,7 @@ class _Layout:
         counts = all(cell.startswith(f"{at} ") for at, cell in enumerate(prompts, 1))
         self._is_counted = counts and len(prompts) > 1 and not self._is_marked
         self._foot = set() if self._is_lines else {row.number for row in takewhile(_is_foot, reversed(table.rows))}
-        self._apart = (_section_headings if self._is_lines else _set_apart)(table.rows)
+        self._apart = set_apart(table, self._is_lines)
 
     def bare(self, prompt: str) -> str:
         if self._is_marked or (self._is_lines and not prompt[:1].isalpha()):  # Elsewhere, "J." is an initial.
@@ -109,37 +109,3 @@ class _Layout:
 
 def _is_foot(row: Row) -> bool:
     return len(row.filled) < 2 or any(words.fullmatch(row.filled[0]) for words in (_TOTAL, _SUMMARY))
-
-
-def _after_gaps(rows: Sequence[Row]) -> set[int]:
-    return {row.number for above, row in pairwise(rows) if row.number > above.number + 1}
-
-
-def _section_headings(rows: Sequence[Row]) -> set[int]:
-    """In a single column, the rows that open its blocks, if each is a word or two that stands out from the rest."""
-    if not (gaps := _after_gaps(rows)):
-        return set()
-    others = [row.filled[0] for row in rows[1:_ROWS_COMPARED] if row.number not in gaps][:_CELLS_COMPARED]
-
-    def is_heading(row: Row) -> bool:
-        cell = row.filled[0]
-        is_short = not is_phrase(cell) and not MARK.match(cell)
-        return is_short and len(others) > 1 and row != rows[-1] and stands_out(cell, others)
-
-    are_headings = all(is_heading(row) for row in rows if row.number in gaps)
-    return gaps | {row.number for row in rows[:1] if is_heading(row)} if are_headings else set()
-
-
-def _set_apart(rows: Sequence[Row]) -> set[int]:
-    """A table's notes and section headings: its rows of a single cell, if each run of them opens a block."""
-    gaps = _after_gaps(rows)
-    lone = {row.number: row.filled[0] for row in rows if len(row.filled) == 1} if gaps else {}
-    last = next((row.number for row in reversed(rows) if row.number not in lone), 0)
-    are_apart = all(
-        (number in gaps or (number - 1 in lone and number > last) or number == rows[0].number)
-        and not (is_phrase(cell) if number < last else ARTICLE.match(cell))
-        for number, cell in lone.items()
-    )
-    # A list with a blank line after every row has no blocks.
-    has_blocks = gaps & lone.keys() and len(rows) - len(lone) > 2 * len(gaps - lone.keys())
-    return set(lone) if are_apart and has_blocks else set()

@@ -44,6 +44,8 @@ READ_AT_ONCE = {
     "headings with colons.txt": f"Occupations:\n- {COOK}\n- {VET}\n\nManner:\n- {JUDGE}\n",
     "titled bullets.txt": "Voices\n" + lines("•\t{}"),
     "ends in commas.txt": lines("{},"),
+    "closing note.txt": lines("{}") + "\nNote: keep the same words.\n",
+    "outline.md": f"- Work\n    - {COOK}\n    - {VET}\n- Law courts\n    - {JUDGE}\n",
     "chat.txt": "Here you are:\n```text\n" + lines("{n}. **{}**") + "```\nLet me know if you need more.\n",
     "sections.md": f"# Voices\n\n## Style\n- {COOK}\n\n## Other\n* {VET}\n  • {JUDGE}\n---\n",
     "from a word processor.txt": lines("{n})\t{}"),
@@ -76,6 +78,12 @@ ASKED = {
     "title and label.txt": ("Made for a new game\nRole\n" + lines("{}"), "such as 2, or 0", {"header_row": 2}),
     "heading and label.txt": ("Prompts\nRole\n" + lines("{}"), "such as 2, or 0", {"header_row": 2}),
     "title with an article.txt": ("Made for a new game\n\n" + lines("{}"), "such as 1, or 0", {"header_row": 1}),
+    "details.txt": ("Title: Our voices\nOwner: Kim\n\n" + lines("{}"), "may be a header", {"header_row": 1}),
+    "report.csv": (
+        "Made for a client,By a colleague\nDescription,Ours\n\nid,prompt,team\n" + lines("{n},{},a"),
+        "such as 4",
+        {"header_row": 4},
+    ),
     "titled.csv": ("Cast, May\nBrief,Team\n" + lines("{},a"), "line 2 holds 'Brief'", column("Brief")),
     "unknown heading.csv": ("Voices\n" + lines("{}"), "may be a header", {"header_row": 1}),
     "title.csv": ("Our voices, May\n\n" + lines("{}"), "may be a header", {"header_row": 1}),
@@ -136,6 +144,8 @@ def test_plain_section_headings_are_left_out_and_listed(read):
     listed = read(f"Care\n{COOK}\n{VET}\n\nLaw\n{JUDGE}\n", "a.txt", header_row=0)
     assert [prompt.description for prompt in listed.prompts] == THREE
     assert [place for place, _ in listed.skipped] == ["line 1", "line 5"]
+    assert descriptions(read, "job\nhead cook\nzoo vet\n\nusher\nlaw clerk\n", "a.txt")[2] == JOBS[1]
+    assert descriptions(read, "job,note\nvet,new\ncook,old\n\nusher,\nclerk,old\n", "a.csv")[1:3] == JOBS
     assert descriptions(read, "- cook\n- vet\n- judge\n\n- speaker\n- usher\n", "a.txt")[3] == "speaker"
 
 
@@ -159,6 +169,10 @@ def test_a_columns_number_does_not_make_a_prompt_of_an_unknown_header(read):
     with pytest.raises(InputError, match=r"Line 1 .* may be a header"):
         read("Voice,Team\n" + lines("{},a"), **column(1))
     assert descriptions(read, "Voice,Team\n" + lines("{},a"), "a.csv", header_row=1, **column(1)) == THREE
+    with pytest.raises(InputError, match=r"Line 1 .* may be a header"):
+        read("ID,Time,Suggest a voice\n" + lines("{n},11:0{n},{}"), **column(3))
+    with pytest.raises(InputError, match=r"Either line 1 .* or line 2"):
+        read("Q0,Q1,Q2\nID,Time,Suggest a voice\n" + lines("{n},11:0{n},{}"), **column("Q2"))
     assert descriptions(read, "cook,3.5\nusher,40\n", "a.csv", columns={"descriptor": 1}) == JOBS
 
 

@@ -23,6 +23,10 @@ _WHOLE_LINE = re.compile(rf"^ *({_QUOTED})[,;\t ]*$|^.+", re.M)
 _WRAPPED = re.compile(
     rf"^(?> *(?:{MARK.pattern})).*+(?:(?<![.!?])(?:(?<=.{{50}})\n|\n(?=[ \t]))[ \t]*(?!{MARK.pattern})[a-z].*+)+", re.M
 )
+# A bullet of a word or two, with indented bullets below it, is their heading.
+_PARENT = re.compile(
+    rf"^([ \t]*+)(?>{MARK.pattern})(?![Aa]n? )\S++(?: \S++)?(?<!:)(?= *\n\1[ \t]++(?:{MARK.pattern}))", re.M
+)
 
 
 def read_delimited(text: str, asked: Reading, is_plain_text: bool) -> Grid:
@@ -34,7 +38,7 @@ def read_delimited(text: str, asked: Reading, is_plain_text: bool) -> Grid:
     ranks = {separator: _rank(lines, separator, asked, is_plain_text) for separator in _SEPARATORS}
     if not ranks[separator := max(ranks, key=ranks.__getitem__)]:
         text = _WRAPPED.sub(lambda item: " ".join(item[0].split()) + "\n" * item[0].count("\n"), text)
-        return Grid(filled_rows(_whole_lines(text)), "line")
+        return Grid(filled_rows(_whole_lines(_PARENT.sub(r"\g<0>:", text))), "line")
     sentences = {number for number, line in lines if separator in line[:-1] and not _parts(line, separator)}
     return Grid(filled_rows(_records(text, separator)), "line", sentences=sentences)
 
@@ -82,7 +86,7 @@ def _whole_lines(text: str, unquote: bool = True) -> Iterator[Row]:
     number, end = 1, 0
     for line in _WHOLE_LINE.finditer(text):
         number, end = number + text.count("\n", end, line.start()), line.start()
-        cell = line[1][1:-1].replace('""', '"') if line[1] else line[0].strip().rstrip(",;")
+        cell = line[1][1:-1].replace('""', '"') if line[1] else line[0].strip().rstrip(",;|")
         yield Row(number, [cell if unquote else line[0].strip()])
 
 

@@ -19,7 +19,7 @@ _WORDS = "|".join(sorted(HEADINGS)) + (
 )
 _LABEL = re.compile(
     rf"^\W*(?:[^\W_]+[ _-])?(?:{_WORDS}) ?\d*\W*$|^(?!.*\ban? ).*\?$"
-    rf"|(?<![a-z])(?:(?:{_WORDS})s|list|audit|draft|export|casting)(?![a-z])",
+    rf"|(?<![a-z])(?:(?:{_WORDS})s|list|audit|draft|export|exported|casting)(?![a-z])",
     re.I,
 )
 _PLURAL = re.compile(r"[a-z]+[^su]s", re.I)
@@ -61,8 +61,15 @@ class TopRow:
         ]
 
     @cached_property
+    def _labels(self) -> int:
+        return sum(starmap(_is_heading, self._columns))
+
+    @cached_property
     def is_data(self) -> bool:
-        return not self.is_apart and any(starmap(_belongs, self._columns))
+        """Whether a cell comes again below, or is like those below while few of the others are headings."""
+        alike = [cell for cell, below in self._columns if _is_alike(cell, below)]
+        is_outvoted = self._labels > len(alike) and not any(map(_opens_prompt, alike))
+        return any(cell in below for cell, below in self._columns) or bool(alike and not (is_outvoted or self.is_apart))
 
     @property
     def odd_cells(self) -> int:
@@ -71,7 +78,7 @@ class TopRow:
     @property
     def is_labels(self) -> bool:
         """Whether its only cell, or two of its cells, label their columns."""
-        return not self.is_data and sum(starmap(_is_heading, self._columns)) >= min(2, len(self.row.filled))
+        return not self.is_data and self._labels >= min(2, len(self.row.filled))
 
     @property
     def is_header(self) -> bool:
@@ -85,9 +92,8 @@ class TopRow:
         """Whether an everyday heading stands beside another label, or opens the row above jobs that all differ."""
         cell, below = self._columns[0] if self._columns else ("", [])
         heads_jobs = plain(cell) in ROLES["descriptor"] and len(set(below)) == len(below) > 1
-        return (bool(self.headings) and self.is_labels) or (
-            heads_jobs and not (self.is_data or any(map(is_label, below)))
-        )
+        heads_jobs = heads_jobs and not self.is_data and not any(map(is_label, below))
+        return heads_jobs or (bool(self.headings) and self.is_labels)
 
 
 def is_label(cell: str) -> bool:
@@ -111,10 +117,9 @@ def _is_heading(cell: str, others: Sequence[str]) -> bool:
     return is_label(cell) or (not _FIGURE.fullmatch(cell) and most(map(_FIGURE.fullmatch, others)))
 
 
-def _belongs(cell: str, others: Sequence[str]) -> bool:
-    """A word above words could be their heading, so only phrases and figures count as alike."""
-    is_alike = _is_content(cell) and (not others or most(map(_is_content, others)))
-    return cell in others or (is_alike and not stands_out(cell, others))
+def _is_alike(cell: str, others: Sequence[str]) -> bool:
+    """A word above words could be their heading, so only phrases and figures count."""
+    return _is_content(cell) and (not others or most(map(_is_content, others))) and not stands_out(cell, others)
 
 
 @lru_cache(maxsize=4096)

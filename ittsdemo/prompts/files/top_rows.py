@@ -53,9 +53,9 @@ class TopRows:
     def _could_replace(self, best: TopRow, later: TopRow) -> bool:
         """Titles such as "Prompts" and "Description, Our list" hold a heading too."""
         is_repeat = str(later.row.filled).casefold() == str(best.row.filled).casefold()
-        if is_repeat or (later.is_data and later.is_wide) or later.is_named < best.is_named:
+        if is_repeat or (later.is_data and later.is_wide):
             return False
-        if later in self.headers and len(later.headings) >= len(best.headings):
+        if later in self.headers and later.is_named >= best.is_named and len(later.headings) >= len(best.headings):
             return True
         is_unknown_header = later.is_wide > best.is_wide or (later.is_wide == best.is_wide and later.is_labels)
         return is_unknown_header and len(best.headings) == 1
@@ -77,6 +77,7 @@ class TopRows:
             raise self._which_row(f"{capitalised(likely.quoted)} may be a header or title, and no prompt.", likely)
 
     def _either(self, first: TopRow, second: TopRow) -> Question:
+        second = max([second, *self.headers], key=lambda each: (each is not first, len(each.row.filled)))
         return self._which_row(f"Either {first.quoted} or {second.quoted} could be the header.", second)
 
     def _which_row(self, doubt: str, likely: TopRow) -> Question:
