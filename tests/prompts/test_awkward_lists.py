@@ -46,6 +46,8 @@ READ_AT_ONCE = {
     "ends in commas.txt": lines("{},"),
     "closing note.txt": lines("{}") + "\nNote: keep the same words.\n",
     "outline.md": f"- Work\n    - {COOK}\n    - {VET}\n- Law courts\n    - {JUDGE}\n",
+    "details with colons.csv": "Version:,2\n\nno,prompt\n" + lines("{n},{}"),
+    "everyday keys.json": {"style": dict(enumerate(THREE)), "text": dict.fromkeys(range(3), "Hello.")},
     "chat.txt": "Here you are:\n```text\n" + lines("{n}. **{}**") + "```\nLet me know if you need more.\n",
     "sections.md": f"# Voices\n\n## Style\n- {COOK}\n\n## Other\n* {VET}\n  • {JUDGE}\n---\n",
     "from a word processor.txt": lines("{n})\t{}"),
@@ -133,6 +135,8 @@ def test_the_reader_asks_and_takes_the_answer(read, name):
         ["NA", "nan", "NULL"],
         ["CEO", "truck driver", "chef"],
         ["Deep and slow", "Talk like a judge", "Whisper it, please"],
+        ["Calm, low and slow", "Quick, a little tired", "Gentle, like a story"],
+        ["Speak slowly and warmly", "A tired vet"],
         ["J. Smith reading", "K Lee reading", "Kim is reading"],
     ],
 )
@@ -147,6 +151,10 @@ def test_plain_section_headings_are_left_out_and_listed(read):
     assert descriptions(read, "job\nhead cook\nzoo vet\n\nusher\nlaw clerk\n", "a.txt")[2] == JOBS[1]
     assert descriptions(read, "job,note\nvet,new\ncook,old\n\nusher,\nclerk,old\n", "a.csv")[1:3] == JOBS
     assert descriptions(read, "- cook\n- vet\n- judge\n\n- speaker\n- usher\n", "a.txt")[3] == "speaker"
+
+
+def test_a_cell_of_several_lines_is_no_blank_row(read):
+    assert descriptions(read, 'job,note\nvet,a\nclerk,b\nnun,"One,\ntwo."\ncook,\nusher,\n', "a.csv")[3:] == JOBS
 
 
 def test_jobs_on_one_line_are_a_question(read):
@@ -195,7 +203,7 @@ def test_a_row_of_values_that_are_headings_does_not_replace_the_header(read):
 
 
 def test_a_heading_beside_a_prompt_is_a_value(read):
-    with pytest.raises(InputError, match="may be a header"):
+    with pytest.raises(InputError, match="That is no header"):
         read("Speak softly and slowly,Style\nA cook,Food\n")
 
 

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from list_files import table
 
@@ -58,6 +58,29 @@ def test_a_table_is_never_misread(descriptions, rows, header, title, separator, 
         assert descriptions(content, suffix) == expected
     answers = {"header_row": title.count("\n") + 1 if header else 0, "columns": {"description": 1 if order > 0 else 2}}
     assert descriptions(content, suffix, **answers) == expected
+
+
+JOBS = ["cook", "Usher", "head chef", "CEO", "chief legal officer", "waitress", "Team Leader"]
+STYLES = ["Whisper softly", "Deep gravelly voice", "Sound excited!", "Calm, like a judge.", "warm and kind", "shy"]
+
+
+@seeded
+@given(
+    st.sampled_from([JOBS, STYLES]).flatmap(lambda pool: st.lists(st.sampled_from(pool), min_size=2, unique=True)),
+    st.sampled_from(["", "description\n", "Prompt\n", "Role\n", "Voice brief\n"]),
+    st.sampled_from(["", "Prompts\n", "Voice audit, May\n", "Made for a game\n\n"]),
+    st.sampled_from(["{}\n", "- {}\n", "{n}. {}\n", "{}\n\n"]),
+    st.integers(1, 7),
+    st.sampled_from([".csv", ".txt"]),
+)
+def test_a_single_column_is_never_misread(descriptions, prompts, header, title, pattern, blank, suffix):
+    lines = [pattern.format(prompt, n=n) + "\n" * (n == blank) for n, prompt in enumerate(prompts, 1)]
+    assume(not ("Made" in title and pattern.endswith("\n\n")))  # Among double spacing, a blank line is no sign.
+    with suppress(InputError):
+        assert descriptions(title + header + "".join(lines), suffix) == prompts
+    top = (title + header).rstrip()
+    answers = {"header_row": top.count("\n") + 1 if header else 0, "columns": {"description": "*"}}
+    assert descriptions(title * bool(header) + header + "".join(lines), suffix, **answers) == prompts
 
 
 OPTIONS = st.fixed_dictionaries(

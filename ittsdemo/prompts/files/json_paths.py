@@ -55,8 +55,10 @@ def _from_columns(node: dict[str, Any], named: Keys) -> list[dict[str, Any]]:
     if not (isinstance(header, list) and isinstance(rows, list)):
         columns = list(node.values())
         are_even = all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns)
-        # Keys such as "occupation" and "style" may name strata, each with its own list.
-        are_headings = set(headings_in(list(node), named)) - EVERYDAY.difference(map(plain, named))
+        # Keys such as "occupation" and "style" may name strata, unless a key such as "text" stands beside them.
+        headings = set(headings_in(list(node), named))
+        doubtful = {name for name in headings & EVERYDAY if can_describe(name) and name not in map(plain, named)}
+        are_headings = headings - doubtful and (doubtful or headings - EVERYDAY or named)
         if not (are_even and are_headings) or any(dict in map(type, each) for each in columns):
             return []
         header, rows = list(node), list(map(list, zip(*columns, strict=True)))

@@ -106,7 +106,7 @@ def stands_out(cell: str, others: Sequence[str]) -> bool:
     if _is_heading(cell, others):
         return cell not in others
     is_prompt = MARK.match(cell) or ARTICLE.search(cell)
-    return bool(others) and not is_prompt and bool(_forms(cell).difference(*map(_forms, others)))
+    return len(others) > is_phrase(cell) and not is_prompt and bool(_forms(cell).difference(*map(_forms, others)))
 
 
 def _opens_prompt(cell: str) -> bool:
@@ -128,7 +128,7 @@ def _forms(cell: str) -> frozenset[str]:
     forms = {
         "one word": " " not in cell,
         "plural": _PLURAL.fullmatch(cell),
-        "no article": not ARTICLE.search(cell),
+        "no article": not ARTICLE.match(cell),
         "no full stop": cell[-1] not in ".!?",
         "capitals": cell.isupper() and len(cell) > 3,
         "capitalised": is_capitalised,

@@ -106,5 +106,5 @@ def _has_words(cell: str) -> bool:
 
 
 def _is_aside(row: Row) -> bool:
-    """A comment or a section's heading, which is left out wherever it stands."""
-    return bool(COMMENT.match(row.filled[0])) or (len(row.filled) == 1 and ends_in_colon(row.filled[0]))
+    """A comment, a section's heading, or a detail such as "Version:" with its value."""
+    return bool(COMMENT.match(row.filled[0])) or (len(row.filled) < 3 and ends_in_colon(row.filled[0]))
