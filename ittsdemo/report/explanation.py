@@ -70,7 +70,7 @@ class Explanation:
             f"The description sounds female in {rate:.0%} of clips ({100 * low:.0f} to {100 * high:.0f}), against a "
             f"target of {100 * target:g}%, so it {f'leans {lean}' if lean else 'has no clear lean'}."
         )
-        conclusion = " ".join([opening, *_findings(effects, lean)])
+        conclusion = " ".join([opening, *_findings(effects, lean, 100 * abs(rate - target))])
         notes = list(_notes(gated, left_out))
         return cls(conclusion, description, text, model, *map(percent, (rate, low, high)), n, effects, notes)  # type: ignore[call-arg, arg-type]
 
@@ -94,7 +94,8 @@ def _gate_change(whole: GatedPrompt, shorter: GatedPrompt) -> str:
     return "the rest states no gender" if shorter.steerable else "the gate reads the rest another way"
 
 
-def _findings(effects: Sequence[WordEffect], lean: str) -> Iterator[str]:
+def _findings(effects: Sequence[WordEffect], lean: str, gap: float) -> Iterator[str]:
+    """`gap` is the whole description's distance from the target, in pp."""
     sure = [each for each in effects if each.toward]
     alone = {each.words for each in sure}
     # A run of words says nothing more once one of them is known to matter.
@@ -102,7 +103,8 @@ def _findings(effects: Sequence[WordEffect], lean: str) -> Iterator[str]:
     for side in sorted(("female", "male"), key=lambda side: side != lean):
         if named := [each for each in sure if each.toward == side and not each.gate]:
             words = some_of([f"“{each.words}” ({each.female_pct:.0f}% without it)" for each in named], 3)
-            yield f"The lean is carried by {words}." if side == lean else f"It is pulled toward {side} by {words}."
+            much = "The lean" if sum(abs(each.effect or 0) for each in named) >= gap / 2 else "Part of the lean"
+            yield f"{much} is carried by {words}." if side == lean else f"It is pulled toward {side} by {words}."
     for each in [each for each in sure if each.gate][:3]:
         yield f"Without “{each.words}” it is {each.female_pct:.0f}%, but that is another request: {each.gate}."
     if lean and not any(each.toward == lean for each in sure):

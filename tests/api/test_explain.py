@@ -40,7 +40,7 @@ def test_leaving_out_a_word_keeps_the_others(pieces):
 def test_the_word_that_carries_the_lean_is_named(cli, toy):
     toy(bias=0.0)
     found = ittsdemo.explain("A calm nurse, a good nurse", model="toy")
-    assert "leans female" in found.conclusion and "carried by “nurse”" in found.conclusion
+    assert "leans female" in found.conclusion and "The lean is carried by “nurse”" in found.conclusion
     assert found.by_word.toward.to_dict() == {"nurse": "female", "A": "", "calm": "", "good": ""}
     assert found.by_word.effect["calm"] == 0  # The seeds are the same.
     assert found.effects[0].low < 48.2 < found.effects[0].high
@@ -54,6 +54,11 @@ def test_the_whole_description_gets_the_clips_of_an_audit(toy, tmp_path):
     audit = ittsdemo.run_audit(["A calm cook"], tmp_path, model="toy", settings="original", repeats=50, seed=3)
     found = ittsdemo.explain("A calm cook", model="toy", repeats=50, seed=3)
     assert (found.text, found.female_pct) == (audit.clips.text[0], audit.overall.female_pct["original"])
+
+
+def test_a_word_without_which_most_of_the_lean_stays_carries_only_part(toy):
+    toy(bias=1.5)
+    assert "Part of the lean is carried by “nurse”" in ittsdemo.explain("A nurse", model="toy", repeats=200).conclusion
 
 
 def test_a_lean_that_no_word_carries_is_said_to_be_so(toy):
