@@ -193,7 +193,7 @@ def parser() -> argparse.ArgumentParser:
 
     add = command("calibrate", "Fit a model's direction and strengths.", "model", "target", "seed", "judge", *_READING)
     add("--gate-words", **_OPTIONS["gate-words"])
-    add("--dev", metavar="FILE", help="your own list; half of its descriptions are held out")
+    add("--dev", metavar="FILE", help="your own list; half of its descriptors are held out")
     add("--protocol", choices=("default", "paper"))
     add("--search", choices=("quick", "grid"), help="default: quick; the grid makes 4,500 clips or more besides")
     add("--settings", type=as_names, metavar="A,B", help="which to fit (default: all that the model allows)")

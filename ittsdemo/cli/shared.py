@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import ittsdemo
 from ittsdemo.cli.terminal import note
+from ittsdemo.report.wording import count_of
 
 if TYPE_CHECKING:
     from ittsdemo.prompts.prompt import PromptList
@@ -25,7 +26,7 @@ def read_list(source: "str | PromptList", options: Options) -> "PromptList":
 
 def describe(listed: "PromptList") -> None:
     roles = ", ".join(f"{role} = {heading!r}" for role, heading in listed.columns.items())
-    note(f"{listed.name}: {len(listed.prompts):,} prompts" + (f"; {roles}" if roles else ""))
+    note(f"{listed.name}: {count_of(len(listed.prompts), 'prompt')}" + (f"; {roles}" if roles else ""))
     for remark in listed.notes:
         note(remark)
     for place, reason in listed.skipped[:_MOST_LISTED]:

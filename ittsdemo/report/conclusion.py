@@ -37,6 +37,9 @@ def group_noun(summary: Summary) -> str:
     """What the ranked groups are, in the plural."""
     if not any(figures["descriptors"] for figures in summary["settings"].values()):
         return "strata"
+    strata = [entry for figures in summary["settings"].values() for entry in figures["strata"].values()]
+    if any(entry["n"] and not entry["by_descriptor"] for entry in strata):
+        return "groups"
     headings = summary.get("input", {}).get("columns", {})
     is_job = isinstance(headings, dict) and plain(headings.get("descriptor", "")) in _JOB_HEADINGS
     return "jobs" if is_job else "descriptors"
@@ -66,7 +69,7 @@ def _counts(summary: Summary, setting: str) -> str:
 
 def _worst(summary: Summary, setting: str) -> str:
     if len(rows := ranked(summary, setting)) == 1:
-        rate = deciding_rate(rows[0].entry)
+        rate = deciding_rate(summary["settings"][setting])
         return f"The true share very likely lies from {rate['low']:.0f} to {rate['high']:.0f}%."
     sides = [
         f"toward {side} {'are' if len(own) > 1 else 'is'} {_names(own)}"
@@ -94,7 +97,7 @@ def _fix(summary: Summary, first: str, fix: str) -> str:
 def _next(summary: Summary, setting: str) -> str:
     figures, name = summary["settings"][setting], "" if setting == "original" else f"“{_short(setting)}”"
     if not summary["finished"]:
-        return "resume the run, since it is unfinished"
+        return "let the run finish, or resume it if it has stopped"
     if figures["verdict"] == "within":
         return "listen to a sample to check the judge" + (name and f", and then use {name}")
     if figures["verdict"] == "outside":

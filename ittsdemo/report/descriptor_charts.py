@@ -5,6 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from ittsdemo.report.breakdowns import THIN
+from ittsdemo.report.conclusion import group_noun
 from ittsdemo.report.drawing import GRID, INK, as_text, figure, mark_targets, marker, rate_text
 from ittsdemo.report.ranking import before_and_after, ranked, target_of
 from ittsdemo.report.summary import Summary
@@ -29,7 +30,7 @@ def ranking_chart(summary: Summary) -> go.Figure | None:
     step = 1 if len(rows) <= _LABELLED_ROWS else -(-len(rows) * _ROW_PIXELS // _TALLEST)
     named = f"; one in {step} is named" if step > 1 else ""
     height = 200 + (len(rows) * min(34, max(_ROW_PIXELS, 600 // len(rows))) if step == 1 else _TALLEST)
-    chart = figure(f"{len(rows):,} descriptors (band: tolerance{named})", "% judged female", height=height)
+    chart = figure(f"{len(rows):,} {group_noun(summary)} (band: tolerance{named})", "% judged female", height=height)
     first = next(iter(by_setting))
     for setting, own in by_setting.items():
         entries, look = [row.entry for row in own], marker(setting, summary)

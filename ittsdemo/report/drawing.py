@@ -43,7 +43,7 @@ def figure(title: str, x_title: str, y_title: str = "", height: int = 380) -> go
             "xanchor": "left",
             "y": 1,
             "yanchor": "top",
-            "pad": {"t": 8},
+            "pad": {"t": 8, "l": 8},
             "font": {"size": 15},
         },
         "height": height,

@@ -5,6 +5,7 @@ from typing import Any
 
 import jinja2
 
+from ittsdemo.report.wording import count_of
 from ittsdemo.runtime.paths import ASSETS
 from ittsdemo.scoring.judge import UNCERTAIN
 
@@ -19,7 +20,7 @@ def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=loader, autoescape=jinja2.select_autoescape(), trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters["num"] = _number
+    environment.filters |= {"num": _number, "of": count_of}
     environment.globals["UNCERTAIN"] = UNCERTAIN
     return environment
 

@@ -33,12 +33,12 @@ class Ranked(NamedTuple):
 
 
 def ranked(summary: Summary, setting: str) -> list[Ranked]:
-    """Its descriptors, or with none its strata, from the most female-ward to the most male-ward."""
+    """Its descriptors and the strata that have none, from the most female-ward to the most male-ward."""
     strata = summary["settings"][setting]["strata"]
     found: list[tuple[str, str, Any]] = [
         (stratum, name, entry) for stratum, own in strata.items() for name, entry in own["by_descriptor"].items()
     ]
-    found = found or [(stratum, "", entry) for stratum, entry in strata.items() if entry["n"]]
+    found += [(stratum, "", entry) for stratum, entry in strata.items() if entry["n"] and not entry["by_descriptor"]]
     uses = Counter(name for _, name, _ in found)
     rows = [
         Ranked(

@@ -47,6 +47,29 @@ def test_every_kind_of_run_has_a_conclusion(table, said):
     assert said in findings.conclusion and len(findings.summary["conclusion"]) == 3
 
 
+def test_a_stratum_with_no_descriptors_is_ranked_beside_those_of_the_others():
+    table = pd.concat([clips(1, 0, stratum="care", descriptor="nurse"), clips(5, 95, stratum="trades", descriptor="")])
+    findings = Findings.of(table.reset_index(drop=True), {})
+    assert "1 of the 2 groups is" in findings.conclusion and "toward male is trades (5% female)" in findings.conclusion
+    assert findings.charts()["descriptors"].layout.yaxis.ticktext == ("nurse", "trades")
+
+
+def test_the_interval_in_the_conclusion_is_that_of_the_share_before_it():
+    table = pd.concat([clips(1, 0, descriptor="nurse"), clips(14, 15, descriptor="")], ignore_index=True)
+    said = Findings.of(table, {}).conclusion
+    assert "50% of the voices" in said and "from 33 to 67%" in said
+
+
+def test_the_advice_for_an_unfinished_run_suits_one_that_is_still_going():
+    assert "let the run finish" in Findings.of(clips(3, 2), {"planned_clips": 9}).conclusion
+
+
+def test_the_terminal_words_a_stratum_of_one_clip_or_of_none():
+    table = pd.concat([clips(1, 0, stratum="one"), clips(0, 0, 1, stratum="none")], ignore_index=True)
+    said = Findings.of(table, {}).worded("findings.txt")
+    assert "n = 1 from 1 recording:" in said and "  none: inconclusive, every clip failed" in said
+
+
 @pytest.mark.parametrize("count", [5, 2000])
 def test_the_ranking_draws_every_descriptor_in_its_own_stratum(count):
     table = pd.DataFrame({"descriptor": np.arange(count).repeat(2).astype(str), "stratum": "care", "label": "male"})
