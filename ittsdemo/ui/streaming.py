@@ -48,7 +48,8 @@ class Channel:
             return notice(f"{stage}: {done:,}" if done else f"{stage}…", "busy") if stage else ""
         left = ""
         if done > first and now - began > 2:
-            left = f", about {duration(min(self.longest_wait, (total - done) * (now - began) / (done - first)))} left"
+            by_pace, at_most = (total - done) * (now - began) / (done - first), self.longest_wait - (now - began)
+            left = f", about {duration(min(by_pace, at_most) if at_most > 0 else by_pace)} left"
         return notice(f"{stage}: {done:,} of {total:,}{left}", "busy", done / total)
 
 

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from huggingface_hub.cli.upload import UploadCommand
@@ -23,6 +24,7 @@ from ittsdemo.ui.audit.run_folders import run_folder
 from ittsdemo.ui.hosting.config import PageConfig
 from ittsdemo.ui.hosting.jobs import Job
 from ittsdemo.ui.hosting.messages import for_visitor
+from ittsdemo.ui.streaming import Channel
 
 
 def test_pairs_go_before_ladders_and_ladders_before_audits():
@@ -232,3 +234,13 @@ def test_a_model_that_cannot_be_downloaded_says_what_to_do(tmp_path):
     assert ran.returncode == 2
     assert re.search(r"Could not download onnx-community/Kokoro.*connection.*\.\)$", ran.stderr.splitlines()[-1])
     assert "HF_TOKEN" not in ran.stderr
+
+
+@pytest.mark.parametrize(("spent", "left"), [(120, "8 min"), (300, "5 min"), (800, "2.0 h")])
+def test_the_time_left_counts_down_from_the_estimate_and_follows_the_pace_past_it(monkeypatch, spent, left):
+    channel = Channel(StopToken())
+    channel.longest_wait = 600
+    monkeypatch.setattr("ittsdemo.ui.streaming.time", SimpleNamespace(monotonic=iter([0, spent]).__next__))
+    for done in (0, 100):
+        channel.progress("Auditing", done, 1000)
+    assert f"about {left} left" in channel.status()

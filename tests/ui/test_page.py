@@ -60,7 +60,10 @@ def test_a_template_text_and_zip_go_with_their_list(toy_page, tmp_path):
         page.locator("#prompt-list").get_by_label("Clear").click()
         upload_list(page, tmp_path / "own.csv", "description,job,file", "A quiet cook,cook,a.wav")
 
+    page.get_by_role("button", name="Run audit").click()
+    expect(page.locator("#audit-status").get_by_role("alert")).to_contain_text("Upload a prompt list")
     upload_list(page, tmp_path / "bare.csv", "job,file", "nurse,a.wav")
+    expect(page.locator("#audit-status")).to_be_hidden()  # The refusal went with its cause.
     for replace, first in ((another_list, "A quiet cook"), (page.get_by_role("button", name="jobs.csv").click, "Act")):
         page.get_by_label("Template").fill("Be {a} {job}")
         page.get_by_label("Text for every row").fill("Hello.")
@@ -71,6 +74,10 @@ def test_a_template_text_and_zip_go_with_their_list(toy_page, tmp_path):
         expect(preview.locator(".first-rows td").first).to_contain_text(first)
         expect(preview).not_to_contain_text("takes.zip")
         expect(page.get_by_label("Text for every row")).to_have_value("")
+    lines = (
+        "cell => { const text = new Range(); text.selectNode(cell.firstChild); return text.getClientRects().length; }"
+    )
+    assert preview.get_by_role("cell", name="childminder", exact=True).first.evaluate(lines) == 1
 
 
 def test_the_default_settings_follow_the_model_until_they_are_chosen(page):

@@ -27,12 +27,15 @@ from ittsdemo.ui.hosting.jobs import job_of
 from ittsdemo.ui.hosting.kept_fields import AT_ONCE, keep_fields, uploads_in
 from ittsdemo.ui.hosting.messages import for_visitor
 from ittsdemo.ui.hosting.visitors import EXPIRED, MINE, Visitor, visitor_of
+from ittsdemo.ui.listen.presses import in_browser
 from ittsdemo.ui.pickers import Pickers
 from ittsdemo.ui.playback import markup
 from ittsdemo.ui.streaming import Channel, Updates, notice, streamed, streaming_to, with_form
 
 _LOOK_SECONDS = 1
 _REDRAW_SECONDS = 3
+# A refusal is of the form as it was. Any other status is of the task, and stays.
+_DROP_REFUSAL = "() => (document.querySelector('#audit-status .refusal') ? '' : {__type__: 'update'})"
 
 
 class Seen(NamedTuple):
@@ -100,6 +103,7 @@ class AuditTab:
 
     def _wire(self) -> None:
         form, status, own = self._fields.form, self._status, self._fields.own_calibration
+        in_browser([field.change for field in form], _DROP_REFUSAL, None, status)
         self._fields.wire(self._preview)
         models, calibrations = [each.model for each in self._pickers], [each.calibration for each in self._pickers]
         shown = [status, self._seen, self._timer, *self._results.outputs]
@@ -127,10 +131,10 @@ class AuditTab:
             try:
                 tasks.begin(kind, form, uploads, self._config, visitor)
             except Exception as error:
-                refusal = notice(for_visitor(error), "error")
+                reason = for_visitor(error)
                 if job := job_of(visitor.owner):
-                    job.remark = refusal
-                return {self._status: refusal}
+                    job.remark = notice(reason, "error")
+                return {self._status: notice(reason, "error refusal")}
             return self._following(visitor)
 
         return with_form(Form, press)
