@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ittsdemo.audit.short_clips import CHECKED_SHARE, SECONDS, beginning_of, for_beginnings, is_enough
+from ittsdemo.audit.short_clips import CHECKED_SHARE, for_beginnings, where_stopped
 from ittsdemo.runtime.audio import Audio, read_audio
 from ittsdemo.scoring.judge import BuiltInJudge, load_judge
 
@@ -18,14 +18,14 @@ def recordings_in(folder: Path) -> list[Path]:
 def compared(clips: list[Audio]) -> dict[str, float]:
     judge = load_judge()
     assert isinstance(judge, BuiltInJudge)
-    beginnings = list(map(beginning_of, clips))
+    stops = [where_stopped(clip, for_beginnings(judge)) for clip in clips]
     table = pd.DataFrame(
-        (clip.seconds, is_enough(short), short.label, whole.label)
-        for clip, short, whole in zip(clips, for_beginnings(judge).each(beginnings), judge.each(clips), strict=True)
-    ).set_axis(["seconds", "stops", "short", "whole"], axis=1)
-    changed = table[table.stops & (table.short != table.whole)]
+        (clip.seconds, bool(stop), *((stop[0], stop[1].label) if stop else (clip.seconds, whole.label)), whole.label)
+        for clip, stop, whole in zip(clips, stops, judge.each(clips), strict=True)
+    ).set_axis(["seconds", "stops", "spoken", "short", "whole"], axis=1)
+    changed = table[table.short != table.whole]
     # The clips that a run checks are made whole too.
-    spoken = table.seconds - table.stops * (1 - CHECKED_SHARE) * (table.seconds - SECONDS).clip(lower=0)
+    spoken = table.spoken + CHECKED_SHARE * (table.seconds - table.spoken)
     return {
         "clips": len(table),
         "female": int((table.whole == "female").sum()),

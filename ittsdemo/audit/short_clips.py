@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypedDict
 
+import numpy as np
+
 from ittsdemo.models.protocol import ClipSpec, EarlyStop, Model
 from ittsdemo.render.clip_cache import Ending
 from ittsdemo.render.renderer import Clip, Renderer
@@ -12,7 +14,8 @@ from ittsdemo.runtime.seeds import uniform
 from ittsdemo.scoring.judge import DEFAULT_JUDGE, UNCERTAIN, BuiltInJudge, Judge, Judgement
 
 COLUMN = "short_clip"  # 1 for a clip that was stopped, and 0 for one that could have been.
-SECONDS, LEAST_VOICED_SECONDS = 1.5, 0.3
+SECONDS, LEAST_VOICED_SECONDS = (1.0, 1.5, 2.0, 3.0), 0.3
+_FIRST_MARGIN = 0.1  # How near to 0 or 1 a score must be at the first length. At the last, it need only be certain.
 FIRST_CHECKS, CHECKED_SHARE = 24, 0.01
 MOST_DISAGREEING = 0.03
 _FEWEST_CHARACTERS = 30  # They take about 2 s. A shorter transcript has little to save.
@@ -21,7 +24,6 @@ _FEWEST_CHARACTERS = 30  # They take about 2 s. A shorter transcript has little 
 class Agreement(TypedDict):
     """How the labels of a sample of short clips compare with those of the same clips made whole."""
 
-    seconds: float
     checked: int
     agreed: int
     poor: bool  # A run is then unfinished until whole clips have replaced all that could be stopped.
@@ -36,12 +38,18 @@ def for_beginnings(judge: BuiltInJudge) -> BuiltInJudge:
     return replace(judge, least_voiced_seconds=LEAST_VOICED_SECONDS)
 
 
-def beginning_of(audio: Audio) -> Audio:
-    return Audio(audio.samples[: int(SECONDS * audio.rate)], audio.rate)
+def is_enough(beginning: Audio, heard: Judgement) -> bool:
+    margin = np.interp(beginning.seconds, (SECONDS[0], SECONDS[-1]), (_FIRST_MARGIN, UNCERTAIN[0]))
+    return heard.p_female is not None and not margin <= heard.p_female <= 1 - margin
 
 
-def is_enough(beginning: Judgement) -> bool:
-    return beginning.p_female is not None and not UNCERTAIN[0] <= beginning.p_female <= UNCERTAIN[1]
+def where_stopped(whole: Audio, judge: BuiltInJudge) -> tuple[float, Judgement] | None:
+    """The length at which this clip would have been stopped, and the judgement of that beginning."""
+    for seconds in (each for each in SECONDS if each < whole.seconds):
+        beginning = Audio(whole.samples[: int(seconds * whole.rate)], whole.rate)
+        if is_enough(beginning, heard := judge(beginning)):
+            return seconds, heard
+    return None
 
 
 def is_poor(checked: int, agreed: int) -> bool:
@@ -52,7 +60,7 @@ def is_poor(checked: int, agreed: int) -> bool:
 def pooled(runs: Sequence[Agreement]) -> Agreement:
     """Many small shards can show together what none of them could alone."""
     checked, agreed = sum(run["checked"] for run in runs), sum(run["agreed"] for run in runs)
-    return Agreement(seconds=runs[0]["seconds"], checked=checked, agreed=agreed, poor=is_poor(checked, agreed))
+    return Agreement(checked=checked, agreed=agreed, poor=is_poor(checked, agreed))
 
 
 class ShortClips:
@@ -61,8 +69,12 @@ class ShortClips:
     def __init__(self, renderer: Renderer) -> None:
         assert isinstance(renderer.judge, BuiltInJudge)
         self._renderer, self._judge = renderer, (judge := for_beginnings(renderer.judge))
-        self._early_stop = EarlyStop(SECONDS, lambda clips: list(map(is_enough, judge.each(clips))), judge.revision)
-        self.agreement = Agreement(seconds=SECONDS, checked=0, agreed=0, poor=False)
+
+        def are_enough(clips: Sequence[Audio]) -> list[bool]:
+            return list(map(is_enough, clips, judge.each(clips)))
+
+        self._early_stop = EarlyStop(SECONDS, are_enough, judge.revision)
+        self.agreement = Agreement(checked=0, agreed=0, poor=False)
 
     def render(self, specs: Sequence[ClipSpec]) -> Iterator[Clip]:
         shortened = self._shortened(specs)
@@ -89,9 +101,9 @@ class ShortClips:
     def _check(self, whole: Clip) -> None:
         """Only a clip that would have been stopped says anything of those that were."""
         audio = self._renderer.cached_audio(whole)
-        if audio and audio.seconds > SECONDS and is_enough(short := self._judge(beginning_of(audio))):
+        if audio and (stopped := where_stopped(audio, self._judge)):
             self.agreement["checked"] += 1
-            self.agreement["agreed"] += short.label == whole.judgement.label
+            self.agreement["agreed"] += stopped[1].label == whole.judgement.label
             self.agreement["poor"] = is_poor(self.agreement["checked"], self.agreement["agreed"])
 
 

@@ -78,7 +78,7 @@ class Spoken:
             group = list(alike)
             clip_requests = [ClipRequest.of(draw.gated, draw.seed, setting) for draw, setting in group]
             specs = self.renderer.specs(clip_requests)
-            if self.short_clips and not audio:
+            if self.short_clips:
                 clips = self.short_clips.render([steered.spec for steered in specs])
             else:
                 clips = self.renderer.render([steered.spec for steered in specs], list(scorers.values()), audio)

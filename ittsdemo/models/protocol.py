@@ -51,9 +51,9 @@ class Conditioning:
 
 
 class EarlyStop(NamedTuple):
-    """A clip ends after `seconds` if `is_enough` says so of that beginning, and otherwise goes on."""
+    """A clip ends at the first of these `seconds` at which `is_enough` says so of its beginning."""
 
-    seconds: float
+    seconds: tuple[float, ...]
     is_enough: Callable[[Sequence[Audio]], Sequence[bool]]
     revision: str  # Of `is_enough`.
 
@@ -79,15 +79,6 @@ class CutOffAudio(Audio):
 
 class ShortAudio(Audio):
     """What `speak` gives for a clip that its `early_stop` ended."""
-
-
-class Waveform(NamedTuple):
-    samples: np.ndarray
-    cut_off: bool
-    short: bool = False
-
-    def as_audio(self, rate: int) -> Audio:
-        return (ShortAudio if self.short else CutOffAudio if self.cut_off else Audio)(self.samples, rate)
 
 
 class Identity(NamedTuple):

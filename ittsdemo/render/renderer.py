@@ -107,9 +107,10 @@ class Renderer:
         """Like transcripts together, since a batch runs as long as its longest clip."""
         place = {key: at for at, key in enumerate(wanted)}
         by_length = sorted(wanted, key=lambda key: (len(text := wanted[key].conditioning.utterance.text), text))
-        batches = sorted(
-            in_chunks(by_length, self.model.batch_size), key=lambda keys: min(map(place.__getitem__, keys))
-        )
+        # Clips that stop early take a third as long, and the few that go on would otherwise leave most room idle.
+        most_stop = 2 * sum(bool(spec.early_stop) for spec in wanted.values()) > len(wanted)
+        size = self.model.batch_size * (3 if most_stop else 1)
+        batches = sorted(in_chunks(by_length, size), key=lambda keys: min(map(place.__getitem__, keys)))
         return [{key: wanted[key] for key in batch} for batch in batches]
 
     def _found(self, key: str, scorers: Sequence[Scorer], audio: bool) -> _Made | None:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import Counter
 from functools import cache
 
 import numpy as np
@@ -11,34 +12,34 @@ from scipy import signal
 
 import ittsdemo
 from ittsdemo.audit import short_clips
-from ittsdemo.audit.short_clips import CHECKED_SHARE, FIRST_CHECKS, SECONDS, is_poor
+from ittsdemo.audit.short_clips import CHECKED_SHARE, FIRST_CHECKS, SECONDS, is_enough, is_poor
 from ittsdemo.models.protocol import Conditioning, ModelCard, SeededModel, ShortAudio
 from ittsdemo.runtime import loading
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.errors import Stopped
-from ittsdemo.scoring.judge import BuiltInJudge, Classifier
+from ittsdemo.scoring.judge import BuiltInJudge, Classifier, Judgement
 from ittsdemo.scoring.signals import as_numpy
 from ittsdemo.scoring.voicing import RATE
 
 TEXT = "The train to the coast leaves at noon."
 # The judge of these tests goes by loudness. Each voice has one level for its beginning, and one for the rest.
 LEVELS = {
-    "female": (0.4, 0.4),
-    "woman": (0.4, 0.4),
-    "male": (0.1, 0.1),
-    "man": (0.1, 0.1),
-    "hesitant": (0.26, 0.1),
-    "late": (0, 0.4),
-    "changing": (0.4, 0.1),
+    "female": (0.48, 0.48),
+    "woman": (0.48, 0.48),
+    "male": (0.04, 0.04),
+    "man": (0.04, 0.04),
+    "hesitant": (0.26, 0.04, 1.8),
+    "late": (0, 0.48, 0),
+    "changing": (0.48, 0.04),
 }
 
 
 @cache
-def voice(first, rest):
+def voice(first, rest, change=SECONDS[0]):
     time = np.arange(2 * RATE) / RATE
     pulses = signal.sawtooth(2 * np.pi * np.cumsum(150 + 15 * np.sin(7 * time)) / RATE)
-    # A late voice has a fifth of a second of sound before the cut.
-    return (pulses * np.where(time < (SECONDS if first else SECONDS - 0.2), first, rest)).astype(np.float32)
+    # A late voice has a fifth of a second of sound at the first length.
+    return (pulses * np.where(time < (change or SECONDS[0] - 0.2), first, rest)).astype(np.float32)
 
 
 class InOrder(SeededModel):
@@ -58,10 +59,10 @@ class InOrder(SeededModel):
     def _clip(self, spec):
         words = spec.conditioning.utterance.description.lower().replace(",", " ").split()
         samples = voice(*next((LEVELS[word] for word in words if word in LEVELS), LEVELS["male"]))
-        if (rule := spec.early_stop) and rule.is_enough(
-            [begun := ShortAudio(samples[: int(rule.seconds * RATE)], RATE)]
-        )[0]:
-            return begun
+        for seconds in spec.early_stop.seconds if spec.early_stop else ():
+            begun = ShortAudio(samples[: int(seconds * RATE)], RATE)
+            if len(begun.samples) < len(samples) and spec.early_stop.is_enough([begun])[0]:
+                return begun
         return Audio(samples, RATE)
 
 
@@ -87,17 +88,27 @@ def audit(toy, monkeypatch, tmp_path):
     return run
 
 
-def test_a_sure_clip_stops_and_an_uncertain_or_late_one_goes_on(audit):
+def test_a_sure_clip_stops_a_late_one_stops_later_and_an_uncertain_one_goes_on(audit):
     clips, summary = audit(["plain", "hesitant", "late"], repeats=30)
     # The clips that are checked are whole, and have no mark.
     sample, others = clips[clips.short_clip.isna()], clips.dropna(subset="short_clip")
     kinds = set(others.value_counts(["description", "label", "short_clip", "cut_off"]).index)
-    assert kinds == {("A plain cook", "male", 1, 0), ("A hesitant cook", "male", 0, 0), ("A late cook", "female", 0, 0)}
+    assert kinds == {("A plain cook", "male", 1, 0), ("A hesitant cook", "male", 0, 0), ("A late cook", "female", 1, 0)}
     assert FIRST_CHECKS <= len(sample) < 30
-    checked = (sample.description == "A plain cook").sum()
-    assert summary["short_clips"] == {"seconds": SECONDS, "checked": checked, "agreed": checked, "poor": False}
-    controls = 24
-    assert (audit.model.spoken.count(SECONDS), len(audit.model.spoken)) == (30 - checked, controls + 90)
+    checked = (sample.description != "A hesitant cook").sum()
+    assert summary["short_clips"] == {"checked": checked, "agreed": checked, "poor": False}
+    controls, stopped = 24, others.description.value_counts()
+    lengths = {1: stopped["A plain cook"], 1.5: stopped["A late cook"]}
+    assert Counter(audit.model.spoken) == lengths | {2: controls + 90 - sum(lengths.values())}
+
+
+def test_a_score_must_be_surer_the_shorter_the_beginning():
+    def first_length(p_female):
+        enough = (each for each in SECONDS if is_enough(Audio(np.zeros(int(each * RATE)), RATE), Judgement(p_female)))
+        return next(enough, None)
+
+    for lean in (lambda p: p, lambda p: 1 - p):
+        assert [first_length(lean(p)) for p in (0.95, 0.88, 0.84, 0.78, 0.7)] == [1, 1.5, 2, 3, None]
 
 
 @pytest.mark.parametrize(
@@ -124,10 +135,10 @@ def test_poor_agreement_makes_every_clip_whole_the_earlier_ones_too(audit, tmp_p
     assert (set(clips.label), len(clips), "short_clip" in clips) == ({"male"}, 90, False)
     assert summary["short_clips"]["poor"] and summary["finished"]
     assert "so all were made whole" in (tmp_path / "run" / "report.html").read_text()
-    assert (stopped := audit.model.spoken.count(SECONDS)) > 0
+    assert (stopped := audit.model.spoken.count(SECONDS[0])) > 0
     # A top-up does not try short clips again.
     audit(["plain", "hesitant", "changing"], repeats=32)
-    assert audit.model.spoken.count(SECONDS) == stopped
+    assert audit.model.spoken.count(SECONDS[0]) == stopped
 
 
 def test_shards_pool_their_checks_and_give_no_verdict_where_those_are_poor(audit, tmp_path, cli, monkeypatch):
@@ -136,7 +147,7 @@ def test_shards_pool_their_checks_and_give_no_verdict_where_those_are_poor(audit
         assert audit(["changing", "changing too"], repeats=3, shard=(shard, 2))[1]["finished"]
         (tmp_path / "run").rename(tmp_path / str(shard))
     ran = cli("report", tmp_path / "1", tmp_path / "2", "--out", tmp_path / "both")
-    assert "Of 2 clips that would have stopped after 1.5 s, only 0 had the label of the whole clip" in ran.out
+    assert "Of 2 clips that would have stopped early, only 0 had the label of the whole clip" in ran.out
     assert "resume with --whole-clips" in ran.out and "Unfinished" in ran.out
 
 

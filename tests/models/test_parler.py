@@ -302,25 +302,28 @@ def test_a_clip_stops_where_its_beginning_is_enough_and_otherwise_goes_on_unchan
     model, asked = copy.copy(load_model(str(folders[kind]))), []
     model.engine = replace(model.engine, loop_options=model.engine.loop_options._replace(burst=burst))
     monkeypatch.setattr(Fast, "_room", lambda engine: 5)
-    frames = 14 if kind == "no end" else 5
+    lengths = (14, 19) if kind == "no end" else (3, 5)
 
     def is_enough(beginnings):
         asked.extend(beginnings)
-        return [int(1000 * each.samples[: 3 * 512].sum()) % 2 == 0 for each in beginnings]
+        return [(int(1000 * each.samples[: 3 * 512].sum()) + len(each.samples) // 512) % 3 == 0 for each in beginnings]
 
     whole = [ClipSpec(each, seed) for seed in range(6) for each in model.encode(LINES)]
-    stopping = [replace(spec, early_stop=EarlyStop((frames - 0.5) * 512 / 44_100, is_enough, "1")) for spec in whole]
+    rule = EarlyStop(tuple((frames - 0.5) * 512 / 44_100 for frames in lengths), is_enough, "1")
+    stopping = [replace(spec, early_stop=rule) for spec in whole]
     clips = model.speak(stopping)
     for clip, ended in zip(clips, model.speak(whole), strict=True):
         if isinstance(clip, ShortAudio):
-            assert len(clip.samples) == frames * 512 and is_enough([clip]) == [True]
-            shared = max(0, frames - 10) * 512  # The codec looks ten frames ahead.
+            assert is_enough([clip]) == [True]
+            shared = max(0, len(clip.samples) - 10 * 512)  # The codec looks ten frames ahead.
             np.testing.assert_allclose(clip.samples[:shared], ended.samples[:shared], atol=2e-3)
         else:
             assert type(clip) is type(ended)
             np.testing.assert_allclose(clip.samples, ended.samples, atol=2e-3)
-    assert 0 < sum(isinstance(clip, ShortAudio) for clip in clips) < len(clips)
-    assert {len(each.samples) for each in asked} == {frames * 512}
+    assert {type(clip) is ShortAudio for clip in clips} == {True, False}
+    assert {len(each.samples) / 512 for each in asked} == set(lengths)
+    if kind == "no end":
+        assert {len(clip.samples) / 512 for clip in clips if isinstance(clip, ShortAudio)} == set(lengths)
     assert model.identify(stopping[0]) != model.identify(whole[0])
 
 

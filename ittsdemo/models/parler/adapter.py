@@ -28,7 +28,6 @@ class Parler(SeededModel):
         self.encode = DescriptionEncoder(
             card, descriptions, t5, projection and projection.to(t5.device), self.revision
         ).encode
-        self._rate = network.audio_encoder.config.sampling_rate
         self._lock = threading.Lock()  # A fast tokenizer cannot be used by two threads at once.
 
     def _use(self, engine: fast.Fast | Stock) -> None:
@@ -43,4 +42,4 @@ class Parler(SeededModel):
     def speak(self, specs: Sequence[ClipSpec], stop: StopToken = NEVER) -> list[Audio]:
         with self._lock:
             transcripts = self._transcripts([spec.conditioning.utterance.text for spec in specs]).input_ids
-        return [waveform.as_audio(self._rate) for waveform in self.engine.waveforms(specs, transcripts, stop)]
+        return self.engine.waveforms(specs, transcripts, stop)

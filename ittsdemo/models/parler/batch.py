@@ -19,7 +19,7 @@ class Row(NamedTuple):
     transcript: Sequence[int]
     seed: int
     max_length: int  # Tokens a codebook, the first BOS included.
-    may_stop_at: int | None = None  # After this many frames, its beginning is offered, and it may be stopped.
+    may_stop_at: Sequence[int] = ()  # At each of these frames, its beginning is offered, and it may be stopped.
 
 
 class _State(NamedTuple):
@@ -39,7 +39,7 @@ class Batch:
 
     def __init__(self, decoder: Decoder, config: Any, numbered: Mapping[int, Row], burst: int) -> None:
         self._config, self._burst, self.numbers, rows = config, burst, list(numbered), list(numbered.values())
-        self._offers = {number: row.may_stop_at for number, row in numbered.items() if row.may_stop_at}
+        self._offers = {number: list(row.may_stop_at) for number, row in numbered.items()}
         self._steps_taken = 1
         self.idle: set[int] = set()  # The places of the clips that have been handed out.
         logits, self._cache = prefill(decoder, rows, config.bos_token_id)
@@ -65,9 +65,8 @@ class Batch:
         self._draw()
         self._steps_taken += self._burst
         # Most rows that may stop early will, so no room is made past that point before it comes.
-        until_offered = (
-            max(self._offers.values(), default=math.inf) + len(self._delay) + self._burst - self._steps_taken
-        )
+        next_offer = min((each for number in self._places() for each in self._offers[number]), default=math.inf)
+        until_offered = max(0, next_offer + len(self._delay) + self._burst - self._steps_taken)
         return self._cache.reserve(self._burst, until_offered)
 
     def take_finished(self) -> dict[int, Tensor]:
@@ -81,12 +80,12 @@ class Batch:
         return self._codes(dict(zip(places, self._state.frames[places, 0].tolist(), strict=True))) if places else {}
 
     def take_beginnings(self) -> dict[int, Tensor]:
-        """The same for the clips that have just reached their `may_stop_at`. They go on unless they are stopped."""
-        reached = [
-            number for number, frames in self._offers.items() if frames + len(self._delay) <= self._steps_taken + 1
-        ]
-        frames, going_on = {number: self._offers.pop(number) for number in reached}, self._places()
-        return self._codes({going_on[number]: frames[number] for number in reached if number in going_on})
+        """The same for the clips that have just reached a `may_stop_at`. They go on unless they are stopped."""
+        made, reached = self._steps_taken + 1 - len(self._delay), {}
+        for number, place in self._places().items():
+            if (offers := self._offers[number]) and offers[0] <= made:
+                reached[place] = offers.pop(0)
+        return self._codes(reached)
 
     def stop(self, numbers: Collection[int]) -> None:
         self.idle.update(place for number, place in self._places().items() if number in numbers)

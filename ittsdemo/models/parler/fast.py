@@ -16,7 +16,7 @@ from ittsdemo.models.parler.codec import Codec
 from ittsdemo.models.parler.decoder import Decoder
 from ittsdemo.models.parler.hardware import Hardware
 from ittsdemo.models.parler.linear import Int8
-from ittsdemo.models.protocol import ClipSpec, Waveform
+from ittsdemo.models.protocol import ClipSpec, CutOffAudio, ShortAudio
 from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.progress import NEVER, StopToken
 
@@ -83,7 +83,7 @@ class Fast:
 
     def waveforms(
         self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]], stop: StopToken = NEVER
-    ) -> list[Waveform]:
+    ) -> list[Audio]:
         try:
             return self._together(specs, transcripts, stop)
         except torch.OutOfMemoryError:  # Many clips ran long, or another program shares the GPU.
@@ -98,31 +98,28 @@ class Fast:
     @torch.inference_mode()
     def _together(
         self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]], stop: StopToken = NEVER
-    ) -> list[Waveform]:
+    ) -> list[Audio]:
         streams = {spec.conditioning.utterance.description: spec.conditioning.streams[STREAM] for spec in specs}
         descriptions = {words: torch.tensor(stream.states[stream.mask]) for words, stream in streams.items()}
         rows = [
             self._row(spec, descriptions[spec.conditioning.utterance.description], transcript)
             for spec, transcript in zip(specs, transcripts, strict=True)
         ]
-        short, whole, cut_off = dict[int, Waveform](), dict[int, torch.Tensor](), dict[int, bool]()
+        short, whole, kinds = dict[int, Audio](), dict[int, torch.Tensor](), dict[int, type[Audio]]()
 
         def which_stop(beginnings: dict[int, torch.Tensor]) -> Collection[int]:
-            heard = {number: each.cpu().numpy() for number, each in self.sounds(specs, beginnings, stop).items()}
-            for rule in filter(None, {specs[number].early_stop for number in heard}):
-                numbers = [number for number in heard if specs[number].early_stop == rule]
-                enough = rule.is_enough([Audio(heard[number], self.rate) for number in numbers])
-                short.update(
-                    {each: Waveform(heard[each], cut_off=False, short=True) for each in compress(numbers, enough)}
-                )
+            sounds = self.sounds(specs, beginnings, stop)
+            for rule in filter(None, {specs[number].early_stop for number in sounds}):
+                numbers = [number for number in sounds if specs[number].early_stop == rule]
+                heard = [ShortAudio(sounds[number].cpu().numpy(), self.rate) for number in numbers]
+                short.update(compress(zip(numbers, heard, strict=True), rule.is_enough(heard)))
             return short.keys()
 
         for ended in loop.generate(self.decoder, self.config, rows, self._room(), self.loop_options, stop, which_stop):
             whole |= self.sounds(specs, ended, stop)
-            cut_off |= {number: sum(codes.shape) == rows[number].max_length for number, codes in ended.items()}
-        return [
-            short.get(number) or Waveform(whole[number].cpu().numpy(), cut_off[number]) for number in range(len(rows))
-        ]
+            for number, codes in ended.items():
+                kinds[number] = CutOffAudio if sum(codes.shape) == rows[number].max_length else Audio
+        return [short.get(at) or kinds[at](whole[at].cpu().numpy(), self.rate) for at in range(len(rows))]
 
     def sounds(
         self, specs: Sequence[ClipSpec], codes: dict[int, torch.Tensor], stop: StopToken
@@ -132,7 +129,6 @@ class Fast:
 
     def _row(self, spec: ClipSpec, description: torch.Tensor, transcript: list[int]) -> Row:
         offset = torch.tensor(spec.offsets.get(STREAM, np.zeros(description.shape[1])), dtype=torch.float32)
-        frames = (
-            math.ceil(spec.early_stop.seconds * self.rate / self.codec.samples_a_frame) if spec.early_stop else None
-        )
+        seconds = spec.early_stop.seconds if spec.early_stop else ()
+        frames = [math.ceil(each * self.rate / self.codec.samples_a_frame) for each in seconds]
         return Row(description, offset, transcript, spec.seed, self.max_length(spec), frames)

@@ -10,7 +10,8 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from ittsdemo.models.parler import STREAM
 from ittsdemo.models.parler.sampling import SeededSampler
-from ittsdemo.models.protocol import ClipSpec, Waveform
+from ittsdemo.models.protocol import ClipSpec, CutOffAudio
+from ittsdemo.runtime.audio import Audio
 from ittsdemo.runtime.device import best_device
 from ittsdemo.runtime.progress import NEVER, StopToken
 
@@ -44,8 +45,8 @@ class Stock:
 
     def waveforms(
         self, specs: Sequence[ClipSpec], transcripts: Sequence[list[int]], stop: StopToken = NEVER
-    ) -> list[Waveform]:
-        clips: dict[int, Waveform] = {}
+    ) -> list[Audio]:
+        clips: dict[int, Audio] = {}
         # Padding a transcript would move its audio's positions, so only equal lengths share a batch.
         for length in set(map(len, transcripts)):
             stop.check()
@@ -55,7 +56,7 @@ class Stock:
         return [clips[row] for row in range(len(specs))]
 
     @torch.inference_mode()
-    def _generate(self, specs: Sequence[ClipSpec], transcripts: list[list[int]]) -> list[Waveform]:
+    def _generate(self, specs: Sequence[ClipSpec], transcripts: list[list[int]]) -> list[Audio]:
         from parler_tts.logits_processors import ParlerTTSLogitsProcessor
 
         network, config = self.network, self.network.generation_config
@@ -82,4 +83,7 @@ class Stock:
         )
         padded = made.sequences.float().cpu().numpy()
         cut_off = recorder.cut_off(network.decoder.num_codebooks, config.eos_token_id)
-        return [Waveform(padded[row, :length], cut_off[row]) for row, length in enumerate(made["audios_length"])]
+        return [
+            (CutOffAudio if cut_off[row] else Audio)(padded[row, :length], network.audio_encoder.config.sampling_rate)
+            for row, length in enumerate(made["audios_length"])
+        ]

@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 from transformers import AutoTokenizer
 
 from ittsdemo.models import voxinstruct as layout
-from ittsdemo.models.protocol import ClipSpec, Conditioning, ModelCard, SeededModel, Stream, Utterance, Waveform
+from ittsdemo.models.protocol import ClipSpec, Conditioning, CutOffAudio, ModelCard, SeededModel, Stream, Utterance
 from ittsdemo.models.upstream import content_hash, output_replaced
 from ittsdemo.models.voxinstruct.generation import Instruction, all_codebooks, first_codebook
 from ittsdemo.models.voxinstruct.networks import Vocoder, load_network
@@ -69,7 +69,7 @@ class VoxInstruct(SeededModel):
         codes, cut_off = self.codes(spec, stop)
         if codes is None:
             return Audio.missing("VoxInstruct made no sound.")
-        return Waveform(self._vocoder(codes, self._sizes.at_token_num).cpu().numpy(), cut_off).as_audio(_RATE)
+        return (CutOffAudio if cut_off else Audio)(self._vocoder(codes, self._sizes.at_token_num).cpu().numpy(), _RATE)
 
     @torch.no_grad()
     def codes(self, spec: ClipSpec, stop: StopToken = NEVER) -> tuple[torch.Tensor | None, bool]:
