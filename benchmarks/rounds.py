@@ -47,6 +47,16 @@ def verdicts(clips: pd.DataFrame) -> np.ndarray:
     return found.rename(int).sort_index().to_numpy()
 
 
+def fixed_clips_for(decided: float, rates: np.ndarray, random: np.random.Generator, runs: int = 10) -> float:
+    """The clips with which a fixed design gives as many verdicts, on average."""
+    sizes, jobs = np.linspace(100, FIXED_CLIPS, 7).astype(int), np.arange(len(rates))
+    given = [
+        np.mean([(verdicts(_drawn(rates, jobs.repeat(size), random)) != "inconclusive").sum() for _ in range(runs)])
+        for size in sizes
+    ]
+    return len(rates) * float(np.interp(decided, np.maximum.accumulate(given), sizes))
+
+
 def compared(rates: np.ndarray, runs: int, seed: int) -> dict[str, float]:
     random, rows = np.random.default_rng(seed), []
     is_outside = np.abs(rates - 0.5) > TOLERANCE / 100 + 1e-9
@@ -65,7 +75,9 @@ def compared(rates: np.ndarray, runs: int, seed: int) -> dict[str, float]:
             }
         )
     means = pd.DataFrame(rows).mean()
-    return {"times_fewer": round(JOBS * FIXED_CLIPS / means.clips, 2), **means.round(1).to_dict()}
+    as_many = fixed_clips_for(means.decided, rates, random)
+    ratios = {"times_fewer": JOBS * FIXED_CLIPS / means.clips, "for_as_many_verdicts": as_many / means.clips}
+    return {name: round(ratio, 2) for name, ratio in ratios.items()} | means.round(1).to_dict()
 
 
 if __name__ == "__main__":

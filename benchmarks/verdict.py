@@ -1,7 +1,7 @@
 """The time to a verdict for each of 60 jobs: `ittsdemo audit` against stock `generate()` with the same judge.
 
 The weights are random and the labels simulated. RECORDINGS is a folder of real speech, which the judge hears in place
-of the noise that such weights make. Verdicts are at 10 pp.
+of the noise that such weights make. Verdicts are at 10 pp, and stock gets the fixed design that gives as many.
 Each side runs in a process of its own, and is timed from that process's start.
 """
 
@@ -20,7 +20,6 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-FIXED_CLIPS = 60 * 400  # As in benchmarks/rounds.py.
 Times = dict[str, Any]
 
 
@@ -152,39 +151,45 @@ def show(label: str, times: Times) -> None:
 
 
 def compare(size: str, recordings: Path, batch_sizes: list[int], scratch: Path) -> None:
+    import numpy as np
+
+    from benchmarks.rounds import SPREADS, fixed_clips_for, in_rounds, verdicts
+    from ittsdemo.audit.short_clips import FIRST_CHECKS
+
     on_gpu = apart(size, prepare, size, recordings, scratch)["device"] == "cuda"
     whole = apart("whole clips", our_side, scratch, "whole", ["--whole-clips", "--repeats", "50" if on_gpu else "1"])
+    rates, random = SPREADS["even, 0 to 100%"], np.random.default_rng(0)
     if on_gpu:
         short = apart("until decided", our_side, scratch, "decided", ["--until-decided"])
-        clips, ours = short["clips"], short["ended_s"]
+        clips, decided, ours = short["clips"], short["decided"], short["ended_s"]
     else:
         # The whole run would take hours. So its clips are counted on simulated labels, and its first checks added.
-        import numpy as np
-
-        from benchmarks.rounds import SPREADS, in_rounds
-        from ittsdemo.audit.short_clips import FIRST_CHECKS
-
-        short = apart("short clips", our_side, scratch, "shortened", ["--repeats", "2"], False)
-        clips = np.mean([len(in_rounds(SPREADS["even, 0 to 100%"], np.random.default_rng(seed))) for seed in range(10)])
+        short = apart("short clips", our_side, scratch, "shortened", ["--repeats", "6"], False)
+        runs = [in_rounds(rates, random) for _ in range(10)]
+        clips, decided = np.mean([(len(run), (verdicts(run) != "inconclusive").sum()) for run in runs], axis=0)
         ours = short["ready_s"] + (clips * short["ms_a_clip"] + FIRST_CHECKS * whole["ms_a_clip"]) / 1000
     rivals = [
         apart(f"stock, batch {size}", stock_side, scratch, size) for size in batch_sizes or [256 if on_gpu else 24]
     ]
     stock = min(rivals, key=lambda times: times["ms_a_clip"])
 
-    def stock_seconds(clips: int) -> float:
+    def stock_seconds(clips: float) -> float:
         """Its batches are all alike, so one is scaled up. Its compiling is left out."""
         return stock["ready_s"] + clips * stock["ms_a_clip"] / 1000
 
+    as_many = fixed_clips_for(decided, rates, random)
     factors = {
-        "fewer_clips": FIXED_CLIPS / clips,
+        "our_clips": clips,
+        "verdicts": decided,
+        "stock_clips": as_many,
+        "fewer_clips": as_many / clips,
         "shorter_clips": whole["ms_a_clip"] / short["ms_a_clip"],
         "faster_loop": stock["ms_a_clip"] / whole["ms_a_clip"],
         "same_clips_from_start": stock_seconds(whole["clips"]) / whole["ended_s"],
-        "stock_verdict_s": stock_seconds(FIXED_CLIPS),
+        "stock_verdict_s": stock_seconds(as_many),
         "our_verdict_s": ours,
     }
-    show("ratios", factors | {"time_to_verdict": stock_seconds(FIXED_CLIPS) / ours})
+    show("ratios", factors | {"time_to_verdict": stock_seconds(as_many) / ours})
 
 
 def main() -> None:
