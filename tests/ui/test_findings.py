@@ -98,5 +98,5 @@ def test_the_report_shows_and_plays_a_descriptors_clips(browser, toy, tmp_path):
 
 def test_a_clip_whose_score_is_uncertain_is_called_a_close_call():
     clips = [{"audio": "a", "label": "male", "p_female": score} for score in (UNCERTAIN[0], 0.4)]
-    pages = [render("clips.html", clips=[clip], sounds={"a": ""}) for clip in clips]
+    pages = [render("clips.html", clips=[clip], total=1, sounds={"a": ""}) for clip in clips]
     assert ["a close call" in page for page in pages] == [False, True]
