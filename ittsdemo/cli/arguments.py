@@ -58,7 +58,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "target": {
         "type": float,
         "metavar": "SHARE",
-        "help": "the share of female-sounding voices aimed at (default: 0.5)",
+        "help": "the share of female-sounding voices aimed at (default: that of the run or calibration, or 0.5)",
     },
     "column": {
         "type": column,
