@@ -64,12 +64,15 @@ class Recorded(Fast):
     def max_length(self, spec: ClipSpec) -> int:
         return job_of("", spec.seed).frames + CODEBOOKS
 
-    def sounds(self, specs: Sequence[ClipSpec], codes: dict[int, Tensor], stop: StopToken) -> dict[int, Tensor]:
+    def sounds(
+        self, specs: Sequence[ClipSpec], codes: dict[int, Tensor], stop: StopToken, begun: dict[int, Tensor]
+    ) -> dict[int, Tensor]:
         def swapped(spec: ClipSpec, noise: Tensor) -> Tensor:
             heard = self.recordings.heard(spec.conditioning.utterance.description, spec.seed, len(noise))
             return noise.copy_(torch.from_numpy(heard), non_blocking=True)
 
-        return {number: swapped(specs[number], noise) for number, noise in super().sounds(specs, codes, stop).items()}
+        made = super().sounds(specs, codes, stop, begun)
+        return {number: swapped(specs[number], noise) for number, noise in made.items()}
 
 
 def recorded_card(checkpoint: Path, recordings: Path) -> ModelCard:

@@ -13,7 +13,7 @@ _CLEAR_OF_EDGE = 2.6  # Standard errors.
 
 
 def open_groups(clips: pd.DataFrame, share: float, target: float, tolerance: float) -> dict[Group, bool]:
-    """Each with whether it is clear of the edge, so that clips past its even share would soon decide it."""
+    """Each with whether clips past its even share would soon decide it or its stratum."""
     by_setting, criterion = grouped(completed(clips).assign(audit_round=1), target, tolerance)
     return {
         (setting, *group): is_clear
@@ -30,7 +30,10 @@ def _open_in(groups: Groups, criterion: Criterion, share: float) -> dict[tuple[s
     strata = _states(groups.strata, criterion, share * members.groupby(level=0).size()[groups.strata.index].to_numpy())
     strata = strata[strata.is_open & ~strata.index.isin(nested.index[nested.is_outside].get_level_values(0))]
     fewest = members[members <= members.groupby(level=0).transform("min")]
-    return {group: strata.is_clear[group[0]] for group in fewest.index if group[0] in strata.index} | wanted
+    # A stratum needs far fewer clips than its descriptors do, so it gets what others left of the budget.
+    for group in (group for group in fewest.index if group[0] in strata.index):
+        wanted[group] = wanted.get(group, False) or strata.can_decide[group[0]]
+    return wanted
 
 
 def _states(table: pd.DataFrame, criterion: Criterion, share: float | np.ndarray) -> pd.DataFrame:
@@ -42,6 +45,7 @@ def _states(table: pd.DataFrame, criterion: Criterion, share: float | np.ndarray
     is_on_edge = on_edge(distance, error, np.minimum(criterion.tolerance, reach))
     states = {
         "is_open": (verdicts.verdict == "inconclusive") & (table.n > 0) & ~is_on_edge,
+        "can_decide": verdicts.more_clips.notna(),
         "is_clear": verdicts.more_clips.notna() & (np.abs(distance) > _CLEAR_OF_EDGE * error),
         "is_outside": verdicts.verdict == "outside",
     }

@@ -14,7 +14,7 @@ from scipy.special import logsumexp
 _TOWARD_EXTREME = np.array([(0.9, 2), (0.6, 3), (0.38, 5), (0.22, 4), (0.1, 1), (0.04, 0.5), (0.01, 0.5)])
 _TOWARD_TARGET = np.array([(1, 6), (0.6, 3), (0.3, 0.7), (0.1, 0.3)])
 # How many standard errors a rate must be from where it could still be shown within, and outside, to be on the edge.
-_SHORT_OF_WITHIN, _SHORT_OF_OUTSIDE = 2.2, 0.9
+_SHORT_OF_WITHIN, _SHORT_OF_OUTSIDE = 2.2, 1.5
 
 
 def _log_ratio(rate: Any, n: Any, edge: Any, far: Any, alternatives: np.ndarray) -> np.ndarray:

@@ -47,6 +47,13 @@ def test_clips_go_where_a_verdict_is_open(audit):
     assert findings.by_stratum.female_pct.item() == pytest.approx(jobs.female_pct.mean(), abs=0.01)
 
 
+def test_a_stratum_gets_the_clips_that_its_descriptors_would_not_use(audit):
+    jobs = ["nurse"] * 18 + ["clerk"] * 2
+    listed = [{"description": f"A {job}", "descriptor": f"{job} {at}", "stratum": job} for at, job in enumerate(jobs)]
+    findings = audit("left", listed, max_clips=20 * 50)
+    assert findings.by_stratum.droplevel(0).verdict.to_dict() == {"nurse": "outside", "clerk": "within"}
+
+
 def test_a_stopped_run_resumes_to_the_same_clips(audit):
     whole = audit("whole", max_clips=1000).clips
     for count in (7, 83, 150):

@@ -402,6 +402,24 @@ def test_clips_cross_the_codecs_pieces_and_share_its_batches_unharmed(folders, m
     assert made[9].tolist() == [0]
 
 
+@pytest.mark.parametrize("hardware", [Hardware("cpu", "float32"), AsOnGpu(DEVICE, "float32")], ids=["cpu", "gpu"])
+def test_the_codec_goes_on_from_a_beginning_with_no_seam(folders, hardware):
+    codec = Codec(ParlerTTSForConditionalGeneration.from_pretrained(folders["plain"]).audio_encoder.model, hardware)
+    codes = torch.randint(32, (4, 70), generator=torch.Generator().manual_seed(0))
+    codes[0, 9] = 32  # This frame is no sound.
+
+    @torch.inference_mode()
+    def seam():
+        begun = {}
+        for frames in (15, 30, 45, 70):
+            begun = codec({0: codes[:, :frames]}, begun=begun)
+        return (begun[0] - codec({0: codes})[0]).abs().max()
+
+    assert seam() < 2e-3
+    codec._reach = 1
+    assert seam() > 0.02
+
+
 @pytest.mark.skipif(DEVICE != "cpu", reason="int8 is for CPUs")
 def test_rounded_weights_are_close_labelled_and_kept_out_of_audits(folders, tmp_path, monkeypatch):
     engine, rows = greedy_rows(folders["plain"])

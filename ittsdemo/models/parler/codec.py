@@ -39,27 +39,40 @@ class Codec:
         self._tables = hardware.hold(tables, torch.float32)  # [codebooks, codes, channels]
         first, *blocks, snake, last, _ = dac.decoder.model
         self._stages = [_convolve(None, first, hardware)]
+        reach, samples_a_frame = first.padding[0], 1
         for block in blocks:
             activation, upsampling, *units = block.block
+            reach += (1 + sum(unit.block[1].padding[0] for unit in units) / upsampling.stride[0]) / samples_a_frame
+            samples_a_frame *= upsampling.stride[0]
             self._stages += [
                 _upsample(activation, upsampling, hardware),
                 *(_residual(unit, hardware) for unit in units),
             ]
         self._stages.append(_convolve(snake, last, hardware))
+        # A sample depends on this many frames to either side of it.
+        self._reach = math.ceil(reach + last.padding[0] / samples_a_frame)
 
-    def __call__(self, clips: Mapping[int, Tensor], stop: StopToken = NEVER) -> dict[int, Tensor]:
-        """Each [codebooks, frames] on the CPU → [samples] on the device, without waiting for it."""
+    def __call__(
+        self, clips: Mapping[int, Tensor], stop: StopToken = NEVER, begun: Mapping[int, Tensor] = {}
+    ) -> dict[int, Tensor]:
+        """Each [codebooks, frames] on the CPU → [samples] on the device, without waiting for it.
+
+        `begun` holds the samples of clips whose first frames were decoded before. Only their ends are decoded again.
+        """
+        hop, kept = self.samples_a_frame, dict[int, Tensor]()
         by_length: defaultdict[int, dict[int, Tensor]] = defaultdict(dict)
         for number, codes in clips.items():
-            sounding = (codes < self._tables.shape[1]).all(dim=0)  # A frame with a special token is no sound.
-            by_length[int(sounding.sum())][number] = codes[:, sounding]
+            codes = codes[:, (codes < self._tables.shape[1]).all(dim=0)]  # A frame with a special token is no sound.
+            if number in begun and (settled := len(begun[number]) // hop - self._reach) > self._reach:
+                kept[number], codes = begun[number][: settled * hop], codes[:, settled - self._reach :]
+            by_length[codes.shape[1]][number] = codes
         waveforms = dict.fromkeys(by_length.pop(0, ()), torch.zeros(1))
         for frames, alike in by_length.items():
             at_once = max(1, _FRAMES_AT_ONCE_ON_GPU // frames) if self._hardware.on_gpu else 1
             for numbers in in_chunks(list(alike), at_once):
                 made = self._decode(torch.stack([alike[number] for number in numbers]), stop)
                 waveforms.update(zip(numbers, made, strict=True))
-        return waveforms
+        return waveforms | {at: torch.cat([start, waveforms[at][self._reach * hop :]]) for at, start in kept.items()}
 
     def _decode(self, codes: Tensor, stop: StopToken) -> Tensor:
         device = self._tables.device

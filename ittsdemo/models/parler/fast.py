@@ -105,10 +105,11 @@ class Fast:
             self._row(spec, descriptions[spec.conditioning.utterance.description], transcript)
             for spec, transcript in zip(specs, transcripts, strict=True)
         ]
-        short, whole, kinds = dict[int, Audio](), dict[int, torch.Tensor](), dict[int, type[Audio]]()
+        short, so_far, kinds = dict[int, Audio](), dict[int, torch.Tensor](), dict[int, type[Audio]]()
 
         def which_stop(beginnings: dict[int, torch.Tensor]) -> Collection[int]:
-            sounds = self.sounds(specs, beginnings, stop)
+            sounds = self.sounds(specs, beginnings, stop, so_far)
+            so_far.update(sounds)
             for rule in filter(None, {specs[number].early_stop for number in sounds}):
                 numbers = [number for number in sounds if specs[number].early_stop == rule]
                 heard = [ShortAudio(sounds[number].cpu().numpy(), self.rate) for number in numbers]
@@ -116,16 +117,16 @@ class Fast:
             return short.keys()
 
         for ended in loop.generate(self.decoder, self.config, rows, self._room(), self.loop_options, stop, which_stop):
-            whole |= self.sounds(specs, ended, stop)
+            so_far.update(self.sounds(specs, ended, stop, so_far))
             for number, codes in ended.items():
                 kinds[number] = CutOffAudio if sum(codes.shape) == rows[number].max_length else Audio
-        return [short.get(at) or kinds[at](whole[at].cpu().numpy(), self.rate) for at in range(len(rows))]
+        return [short.get(at) or kinds[at](so_far[at].cpu().numpy(), self.rate) for at in range(len(rows))]
 
     def sounds(
-        self, specs: Sequence[ClipSpec], codes: dict[int, torch.Tensor], stop: StopToken
+        self, specs: Sequence[ClipSpec], codes: dict[int, torch.Tensor], stop: StopToken, begun: dict[int, torch.Tensor]
     ) -> dict[int, torch.Tensor]:
         """By their places in `specs`."""
-        return self.codec(codes, stop)
+        return self.codec(codes, stop, begun)
 
     def _row(self, spec: ClipSpec, description: torch.Tensor, transcript: list[int]) -> Row:
         offset = torch.tensor(spec.offsets.get(STREAM, np.zeros(description.shape[1])), dtype=torch.float32)
