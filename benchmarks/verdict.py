@@ -168,9 +168,8 @@ def compare(size: str, recordings: Path, batch_sizes: list[int], scratch: Path) 
         runs = [in_rounds(rates, random) for _ in range(10)]
         clips, decided = np.mean([(len(run), (verdicts(run) != "inconclusive").sum()) for run in runs], axis=0)
         ours = short["ready_s"] + (clips * short["ms_a_clip"] + FIRST_CHECKS * whole["ms_a_clip"]) / 1000
-    rivals = [
-        apart(f"stock, batch {size}", stock_side, scratch, size) for size in batch_sizes or [256 if on_gpu else 24]
-    ]
+    batch_sizes = batch_sizes or ([256] if on_gpu else [4, 8, 12])  # On a CPU, larger batches are slower.
+    rivals = [apart(f"stock, batch {size}", stock_side, scratch, size) for size in batch_sizes]
     stock = min(rivals, key=lambda times: times["ms_a_clip"])
 
     def stock_seconds(clips: float) -> float:
