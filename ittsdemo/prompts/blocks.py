@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from ittsdemo.prompts.cells import ARTICLE, MARK, is_phrase, unmarked
 from ittsdemo.prompts.columns import headings_in
@@ -24,12 +24,11 @@ def set_apart(table: Table, has_one_column: bool) -> set[int]:
 
 
 def _blocks(table: Table) -> list[Block]:
-    blocks: list[Block] = []
-    for row in table.rows:
-        last = blocks[-1][-1] if blocks else None
+    blocks = [[row] for row in table.rows[:1]]
+    for last, row in pairwise(table.rows):
+        skipped = row.number - last.number - 1
         # A quoted cell can take several lines of a text file.
-        skipped = row.number - last.number - 1 if last else 1
-        if skipped and (not last or table.unit != "line" or skipped > "".join(last.cells).count("\n")):
+        if skipped and (table.unit != "line" or skipped > "".join(last.cells).count("\n")):
             blocks.append([])
         blocks[-1].append(row)
     return blocks

@@ -10,6 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ittsdemo.models.protocol import ClipSpec, Model, output_key
+from ittsdemo.prompts.cells import most
 from ittsdemo.render import in_flight
 from ittsdemo.render.clip_cache import ClipCache, Ending, Judged, Score, Stored
 from ittsdemo.render.look_ahead import LookAhead
@@ -108,8 +109,7 @@ class Renderer:
         place = {key: at for at, key in enumerate(wanted)}
         by_length = sorted(wanted, key=lambda key: (len(text := wanted[key].conditioning.utterance.text), text))
         # Clips that stop early take a third as long, and the few that go on would otherwise leave most room idle.
-        most_stop = 2 * sum(bool(spec.early_stop) for spec in wanted.values()) > len(wanted)
-        size = self.model.batch_size * (3 if most_stop else 1)
+        size = self.model.batch_size * (3 if most(spec.early_stop for spec in wanted.values()) else 1)
         batches = sorted(in_chunks(by_length, size), key=lambda keys: min(map(place.__getitem__, keys)))
         return [{key: wanted[key] for key in batch} for batch in batches]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise, starmap
 
-from ittsdemo.prompts.cells import ARTICLE, MARK, is_phrase, most, unmarked
+from ittsdemo.prompts.cells import ARTICLE, MARK, is_phrase, most
 from ittsdemo.prompts.columns import EVERYDAY, HEADINGS, ROLES, can_describe, headings_in, listed, plain
 from ittsdemo.prompts.files.table import Grid, Reading, Row
 
@@ -110,7 +110,7 @@ def stands_out(cell: str, others: Sequence[str]) -> bool:
 
 
 def _opens_prompt(cell: str) -> bool:
-    return unmarked(cell) != cell or bool(ARTICLE.match(cell))
+    return bool(MARK.match(cell) or ARTICLE.match(cell))
 
 
 def _is_heading(cell: str, others: Sequence[str]) -> bool:
